@@ -1,0 +1,165 @@
+package chart
+
+import (
+	"image"
+	"math"
+)
+
+// A cell holds 2 × 4 braille dots.
+const (
+	DotsAcross = 2
+	DotsDown   = 4
+)
+
+const brailleBase = 0x2800
+
+var dotBits = [DotsDown][DotsAcross]uint8{{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}}
+
+func isBraille(char rune) bool { return char >= brailleBase && char <= brailleBase+0xff }
+
+// Ink is the look of one series of dots.
+type Ink struct {
+	// Shades go from sparse to dense cells. One shade draws evenly.
+	Shades []Style
+	// Mark, if set, stands for the dots of a cell, so that series differ without colour.
+	Mark rune
+	// Rank orders series: a cell shows only those of the highest rank in it.
+	Rank int
+}
+
+// Dots collects series of dots for a canvas.
+//
+// A cell has one colour. Where series of one rank share a cell, their dots are joined, and the colour
+// goes to the series with the larger share of its own points there; near ties alternate, so that two
+// equal curves both stay visible.
+type Dots struct {
+	W, H   int // in dots
+	canvas Canvas
+	series []*Series
+}
+
+// Series is a set of dots in one ink.
+type Series struct {
+	ink    Ink
+	w, h   int
+	dots   []uint8 // per cell
+	counts []int32 // points per cell
+	total  int32
+	peak   int32
+}
+
+// Dots starts a drawing of dots on the canvas; Draw finishes it.
+func (c Canvas) Dots() *Dots {
+	return &Dots{W: c.W * DotsAcross, H: c.H * DotsDown, canvas: c}
+}
+
+// Series adds an empty series.
+func (d *Dots) Series(ink Ink) *Series {
+	cells := d.canvas.W * d.canvas.H
+	series := &Series{ink: ink, w: d.W, h: d.H, dots: make([]uint8, cells), counts: make([]int32, cells)}
+	d.series = append(d.series, series)
+	return series
+}
+
+// Add adds a point; (0, 0) is the top left dot.
+func (s *Series) Add(p image.Point) {
+	if p.X < 0 || p.X >= s.w || p.Y < 0 || p.Y >= s.h {
+		return
+	}
+	i := p.Y/DotsDown*(s.w/DotsAcross) + p.X/DotsAcross
+	s.dots[i] |= dotBits[p.Y%DotsDown][p.X%DotsAcross]
+	s.counts[i]++
+	s.total++
+	s.peak = max(s.peak, s.counts[i])
+}
+
+// Line adds the points from a to b.
+func (s *Series) Line(a, b image.Point) {
+	if max(a.X, b.X) < 0 || min(a.X, b.X) >= s.w || max(a.Y, b.Y) < 0 || min(a.Y, b.Y) >= s.h {
+		return
+	}
+	d := b.Sub(a)
+	steps := max(d.X, -d.X, d.Y, -d.Y, 1)
+	for i := range steps + 1 {
+		s.Add(image.Pt(a.X+roundedRatio(d.X*i, steps), a.Y+roundedRatio(d.Y*i, steps)))
+	}
+}
+
+func roundedRatio(numerator, denominator int) int {
+	if numerator < 0 {
+		return -roundedRatio(-numerator, denominator)
+	}
+	return (2*numerator + denominator) / (2 * denominator)
+}
+
+// Curve joins evenly spaced values across the dot columns [left, left+width). A value v lies at row
+// zero − v × scale. Where several values share a column, the column spans them all, so no peak is lost.
+func (s *Series) Curve(values []float32, left, width int, zero, scale float64) {
+	if len(values) < 2 || width < 2 {
+		return
+	}
+	var last image.Point
+	for i, value := range values {
+		p := image.Pt(left+roundedRatio(i*(width-1), len(values)-1), toDot(zero-float64(value)*scale+0.5))
+		if i > 0 && p != last {
+			s.Line(last, p)
+		}
+		last = p
+	}
+}
+
+// toDot rounds down, and keeps wild values and NaN a bounded way off any canvas.
+func toDot(place float64) int {
+	const far = 1 << 12
+	if !(place > -far) {
+		return -far
+	}
+	return int(math.Floor(min(place, far)))
+}
+
+// Draw puts the dots on the canvas.
+func (d *Dots) Draw() {
+	for y := range d.canvas.H {
+		for x := range d.canvas.W {
+			i := y*d.canvas.W + x
+			owner, dots := d.resolve(i, (x+y)%2 == 1)
+			if owner == nil {
+				continue
+			}
+			char := owner.ink.Mark
+			if char == 0 {
+				char = brailleBase + rune(dots)
+			}
+			d.canvas.Set(x, y, char, owner.shade(i))
+		}
+	}
+}
+
+// resolve gives the series that colours cell i, and the dots to show there.
+func (d *Dots) resolve(i int, laterWinsTies bool) (owner *Series, dots uint8) {
+	const tie = 1.15
+	for _, series := range d.series {
+		switch {
+		case series.dots[i] == 0:
+		case owner == nil || series.ink.Rank > owner.ink.Rank:
+			owner, dots = series, series.dots[i]
+		case series.ink.Rank == owner.ink.Rank:
+			dots |= series.dots[i]
+			if ratio := series.share(i) / owner.share(i); ratio > tie || laterWinsTies && ratio > 1/tie {
+				owner = series
+			}
+		}
+	}
+	return owner, dots
+}
+
+func (s *Series) share(i int) float64 { return float64(s.counts[i]) / float64(s.total) }
+
+// shade grades a cell by the root of its count, against the series's densest cell.
+func (s *Series) shade(i int) Style {
+	shades := len(s.ink.Shades)
+	if s.peak < int32(2*shades) { // too few points to speak of density
+		return s.ink.Shades[shades/2]
+	}
+	return s.ink.Shades[min(int(math.Sqrt(float64(s.counts[i])/float64(s.peak))*float64(shades)), shades-1)]
+}
