@@ -41,6 +41,19 @@ type Info struct {
 	Segments    []int64   // first frame of each segment, starting with 0
 	HasGeometry bool
 	HasGain     bool
+
+	Stream string   // name of the stream, where the format has named ones
+	Files  []string // absolute path of every header and data file in use
+	Flat   *Flat    // nil unless the data are plain interleaved files
+	Notes  []string // assumptions and oddities that the user should hear of
+}
+
+// Flat says how another program, such as phy, can read the data as they lie on disk.
+type Flat struct {
+	Paths   []string // one per segment
+	DType   string   // numpy's name of the stored type
+	Offset  int64    // bytes before the first frame
+	Columns int
 }
 
 // FrameBytes is the size of one delivered frame.

@@ -1,0 +1,33 @@
+package recording
+
+import (
+	"winnow/recording/probe"
+)
+
+// describeBinary describes a file without a header from the options, and sets opt.Channels.
+func describeBinary(path string, opt *Options) (*segment, error) {
+	stored, _ := opt.dtype()
+	if opt.Channels == 0 && opt.Probe != "" {
+		layout, err := probe.Load(opt.Probe, 0)
+		if err != nil {
+			return nil, err
+		}
+		opt.Channels = layout.Columns()
+	}
+	missing := &MissingError{Path: path, Guess: *opt}
+	if opt.Rate == 0 {
+		missing.Flags = append(missing.Flags, "--rate")
+	}
+	if opt.Channels == 0 {
+		missing.Flags = append(missing.Flags, "--channels")
+	}
+	if missing.Flags != nil {
+		return nil, missing
+	}
+	part := &segment{Info: Info{Format: FormatBinary, Columns: opt.Channels}, stored: stored}
+	if err := part.attachFlat(path, opt.Offset); err != nil {
+		return nil, err
+	}
+	part.Channels = electrodes(part.Columns, 1)
+	return part, nil
+}
