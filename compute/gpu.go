@@ -130,3 +130,21 @@ func spread(n int) [3]int {
 	rows := max(ceilDiv(n, side), 1)
 	return [3]int{ceilDiv(n, rows), rows, 1}
 }
+
+// words makes push constants of integers and of floats passed through floatWord.
+func words(values ...int) []int32 {
+	narrow := make([]int32, len(values))
+	for i, value := range values {
+		narrow[i] = int32(value)
+	}
+	return narrow
+}
+
+func floatWord(value float32) int { return int(math.Float32bits(value)) }
+
+func boolWord(value bool) int {
+	if value {
+		return 1
+	}
+	return 0
+}

@@ -30,3 +30,6 @@ func (Misuse) onCPU(*scratch) {}
 func (k Misuse) onGPU(l launcher) {
 	l.launch(k.Shader, k.Groups, k.Constants, []*memory{nil, nil})
 }
+
+// Shorten hides the end of a buffer from the kernels that go by its length.
+func Shorten[T any](b Buffer[T], n int) Buffer[T] { return Buffer[T]{b.memory, n} }

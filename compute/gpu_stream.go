@@ -22,6 +22,8 @@ type gpuStream struct {
 	device       *gpuDevice
 	work, copier *vulkan.Commands
 	err          error
+	listed       *memory // see worklist
+	listedBytes  int
 
 	// The batch so far.
 	uploads   []gpuCommand // run first, on the transfer engine
@@ -75,6 +77,23 @@ func (s *gpuStream) release() {
 			c.Close()
 		}
 	}
+	if s.listed != nil {
+		s.listed.free()
+	}
+}
+
+// worklist is working memory of at least that size for shaders/worklist.glsl, zero at first.
+func (s *gpuStream) worklist(bytes int) *memory {
+	if s.err == nil && bytes > s.listedBytes {
+		if s.listed != nil {
+			s.flush()
+			s.listed.free()
+		}
+		if s.listed, s.listedBytes = nil, bytes; s.err == nil {
+			s.listed, s.err = s.device.allocate(bytes, false)
+		}
+	}
+	return s.listed
 }
 
 func (s *gpuStream) Run(k Kernel) { k.onGPU(s) }

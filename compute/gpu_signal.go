@@ -1,0 +1,27 @@
+package compute
+
+// The launches of the signal kernels. Each grid follows the tile that its shader describes.
+
+func (k Decode) onGPU(l launcher) {
+	l.launch("decode", spread(ceilDiv(k.Columns, 64)*ceilDiv(k.Samples, 64)),
+		words(boolWord(k.Float), k.Columns, k.Samples, k.Out.Stride),
+		[]*memory{k.Frames.memory, k.RowOf.memory, k.Out.memory})
+}
+
+func (k Filter) onGPU(l launcher) {
+	l.launch("filter", spread(k.Rows*ceilDiv(k.Samples, 2048)),
+		words(k.Rows, k.Samples, k.In.Stride, k.Out.Stride, k.Length, k.TapStride, boolWord(k.Square)),
+		[]*memory{k.In.memory, k.Out.memory, k.Taps.memory})
+}
+
+func (k Reference) onGPU(l launcher) {
+	l.launch("reference", spread(k.Sets.Len()*k.Samples/16),
+		words(k.Sets.Len(), k.Samples, k.Signal.Stride, floatWord(k.Width)),
+		[]*memory{k.Signal.memory, k.Sets.memory})
+}
+
+func (k Mix) onGPU(l launcher) {
+	l.launch("mix", spread(ceilDiv(k.Band.Rows, 8*BandBlock)*ceilDiv(k.Samples, 256)),
+		words(k.Band.Rows, k.Band.Width, k.Samples, k.In.Stride, k.Out.Stride),
+		[]*memory{k.In.memory, k.Out.memory, k.Band.First.memory, k.Band.Weights.memory})
+}
