@@ -40,7 +40,7 @@ type Appender struct {
 func OpenAppender(path string, after Extent) (*Appender, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
-		return nil, writeError(path, err)
+		return nil, WriteError(path, err)
 	}
 	return &Appender{file, after}, nil
 }
@@ -48,17 +48,17 @@ func OpenAppender(path string, after Extent) (*Appender, error) {
 // Append adds data, or on failure nothing.
 func (a *Appender) Append(data []byte) error {
 	if _, err := a.file.WriteAt(data, a.Extent.Bytes); err != nil {
-		return writeError(a.file.Name(), err)
+		return WriteError(a.file.Name(), err)
 	}
 	a.Extent = Extent{a.Extent.Bytes + int64(len(data)), crc32.Update(a.Extent.CRC, castagnoli, data)}
 	return nil
 }
 
 // Sync makes what was appended durable.
-func (a *Appender) Sync() error { return writeError(a.file.Name(), a.file.Sync()) }
+func (a *Appender) Sync() error { return WriteError(a.file.Name(), a.file.Sync()) }
 
 // Close closes the file, without Sync.
-func (a *Appender) Close() error { return writeError(a.file.Name(), a.file.Close()) }
+func (a *Appender) Close() error { return WriteError(a.file.Name(), a.file.Close()) }
 
 // Extend durably writes chunks after an extent.
 func Extend(path string, after Extent, chunks ...[]byte) (Extent, error) {
@@ -133,14 +133,4 @@ func (m *Mapping) Unmap() {
 		_ = region.Unmap() // fails only for what was never mapped
 	}
 	m.Data = nil
-}
-
-// Read gives a verified copy of a small array.
-func Read(path string, extent Extent) ([]byte, error) {
-	mapping, err := Map(path, extent)
-	if err != nil {
-		return nil, err
-	}
-	defer mapping.Unmap()
-	return slices.Clone(mapping.Data), mapping.Verify(context.Background())
 }

@@ -110,7 +110,7 @@ func replace(path string, data []byte, durable bool) error {
 	temporary := TemporaryName(path)
 	file, err := os.Create(temporary)
 	if err != nil {
-		return writeError(path, err)
+		return WriteError(path, err)
 	}
 	_, err = file.Write(data)
 	if err == nil && durable {
@@ -124,7 +124,7 @@ func replace(path string, data []byte, durable bool) error {
 	}
 	if err != nil {
 		_ = os.Remove(temporary)
-		return writeError(path, err)
+		return WriteError(path, err)
 	}
 	if durable {
 		SyncFolder(filepath.Dir(path))
@@ -141,13 +141,29 @@ func SyncFolder(dir string) {
 	}
 }
 
-// writeError names the file that the user knows, in place of a temporary one.
-func writeError(path string, err error) error {
+// WriteError gives the system's reason for a failure with the path that the user knows, in place of a temporary one.
+func WriteError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
 	}
 	return fmt.Errorf("cannot write %q: %w", path, err)
+}
+
+// IsDocument tells whether a file has the form that Save gives, of any version.
+func IsDocument(path string) bool {
+	data, _ := os.ReadFile(path)
+	return bytes.Contains(data, []byte(`"crc32c"`))
+}
+
+// RemoveTemporaries clears a folder of what killed writers left. None may be at work there.
+func RemoveTemporaries(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if IsTemporary(entry.Name()) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }

@@ -70,13 +70,13 @@ func (j *Journal) Append(entry any) error {
 	}
 	// Some cluster file systems keep locks to one node.
 	if changed, err := j.Changed(); err != nil {
-		return writeError(j.path, err)
+		return WriteError(j.path, err)
 	} else if changed && j.size >= 0 {
 		return fmt.Errorf("another process has written to %q: open the session again", j.path)
 	}
 	file, err := os.OpenFile(j.path, os.O_WRONLY, 0)
 	if err != nil {
-		return writeError(j.path, err)
+		return WriteError(j.path, err)
 	}
 	defer file.Close()
 	line := seal(data)
@@ -93,7 +93,7 @@ func (j *Journal) Append(entry any) error {
 		if j.size = j.end; file.Truncate(j.end) != nil {
 			j.size = -1
 		}
-		return writeError(j.path, err)
+		return WriteError(j.path, err)
 	}
 	j.end += int64(len(line))
 	j.size = j.end

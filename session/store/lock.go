@@ -63,8 +63,8 @@ func Acquire(path string, patience time.Duration) (*Lock, error) {
 	return &Lock{file}, nil
 }
 
-// Release gives the lock up. Its file stays: were it removed, two processes could each lock a file of that name.
-func (l *Lock) Release() error {
+// Close gives the lock up. Its file stays: were it removed, two processes could each lock a file of that name.
+func (l *Lock) Close() error {
 	_ = os.Remove(l.file.Path() + holderSuffix)
 	return l.file.Unlock()
 }
