@@ -22,6 +22,7 @@ type Canvas struct {
 	W, H   int
 	cells  []cell
 	stride int
+	corner image.Point // on the whole canvas
 }
 
 // New makes a blank canvas.
@@ -39,8 +40,11 @@ func (c Canvas) Part(area image.Rectangle) Canvas {
 	if area.Empty() {
 		return Canvas{}
 	}
-	return Canvas{W: area.Dx(), H: area.Dy(), cells: c.cells[area.Min.Y*c.stride+area.Min.X:], stride: c.stride}
+	return Canvas{W: area.Dx(), H: area.Dy(), cells: c.cells[area.Min.Y*c.stride+area.Min.X:], stride: c.stride, corner: c.corner.Add(area.Min)}
 }
+
+// Place is where a part lies on the whole canvas.
+func (c Canvas) Place() image.Rectangle { return c.Bounds().Add(c.corner) }
 
 // Area is the rectangle of w × h cells at (x, y); it is empty if either is negative.
 func Area(x, y, w, h int) image.Rectangle {
@@ -93,6 +97,18 @@ func (c Canvas) Highlight(style Style) {
 	}
 }
 
+// Tint gives what is drawn another style.
+func (c Canvas) Tint(style Style) {
+	for y := range c.H {
+		row := c.row(y)
+		for x := range row {
+			if row[x].char != 0 {
+				row[x].style = style
+			}
+		}
+	}
+}
+
 // Paste copies source to the top left corner.
 func (c Canvas) Paste(source Canvas) {
 	for y := range min(c.H, source.H) {
@@ -107,14 +123,19 @@ func (c Canvas) Rule(y int, style Style) {
 	}
 }
 
+// Column fills column x with a character.
+func (c Canvas) Column(x int, char rune, style Style) {
+	for y := range c.H {
+		c.Set(x, y, char, style)
+	}
+}
+
 // Box draws a border along the edges and returns the inside.
 func (c Canvas) Box(style Style) Canvas {
 	c.Rule(0, style)
 	c.Rule(c.H-1, style)
-	for y := range c.H {
-		c.Set(0, y, '│', style)
-		c.Set(c.W-1, y, '│', style)
-	}
+	c.Column(0, '│', style)
+	c.Column(c.W-1, '│', style)
 	c.Set(0, 0, '╭', style)
 	c.Set(c.W-1, 0, '╮', style)
 	c.Set(0, c.H-1, '╰', style)

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"math"
 	"strings"
 	"unicode"
 
@@ -100,26 +101,44 @@ func (c Canvas) Line(x, y int, line Line) int {
 	return x
 }
 
-// Wrap breaks text into lines of at most width cells, between words where it can.
-func Wrap(text string, width int) []string {
-	var lines []string
-	var line []rune
+// Wrap breaks the line into lines of at most width cells, between words where it can. If that takes
+// more than most lines, the last holds all the rest.
+func (l Line) Wrap(width, most int) []Line {
+	var lines []Line
+	var line Line
 	used := 0
-	for _, word := range strings.Fields(Printable(text)) {
-		if used > 0 && used+1+Width(word) <= width {
-			line, used = append(line, ' '), used+1
-		} else if used > 0 {
-			lines, line, used = append(lines, string(line)), nil, 0
+	add := func(text string, style Style) {
+		if cells := Width(strings.TrimRight(text, " ")); used > 0 && cells > 0 && used+cells > width && len(lines) < most-1 {
+			lines, line, used = append(lines, line), nil, 0
 		}
-		for _, char := range word {
-			if used > 0 && used+runeWidth(char) > width {
-				lines, line, used = append(lines, string(line)), nil, 0
+		line, used = append(line, Span{text, style}), used+Width(text)
+	}
+	for _, span := range l {
+		for word := range strings.SplitAfterSeq(Printable(span.Text), " ") {
+			if Width(word) <= width {
+				add(word, span.Style)
+				continue
 			}
-			line, used = append(line, char), used+runeWidth(char)
+			for _, char := range word {
+				add(string(char), span.Style)
+			}
 		}
 	}
 	if used > 0 {
-		lines = append(lines, string(line))
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Wrap breaks plain text as Line.Wrap does.
+func Wrap(text string, width int) []string {
+	var lines []string
+	for _, line := range (Line{{Text: text}}).Wrap(width, math.MaxInt) {
+		var joined strings.Builder
+		for _, span := range line {
+			joined.WriteString(span.Text)
+		}
+		lines = append(lines, strings.TrimRight(joined.String(), " "))
 	}
 	return lines
 }
