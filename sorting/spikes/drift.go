@@ -19,6 +19,14 @@ func (d *Drift) At(group int, sample int64, depthUM float32) float32 {
 	if d == nil || len(d.Groups[group].DepthsUM) == 0 {
 		return 0
 	}
+	place := min(max(float64(sample-d.First)/float64(d.BinSamples)-0.5, 0), float64(d.Bins-1))
+	bin := int(place)
+	late := float32(place - float64(bin))
+	return d.InBin(group, bin, depthUM)*(1-late) + d.InBin(group, min(bin+1, d.Bins-1), depthUM)*late
+}
+
+// InBin interpolates the shift along a group that has an estimate.
+func (d *Drift) InBin(group, bin int, depthUM float32) float32 {
 	g := &d.Groups[group]
 	depths := len(g.DepthsUM)
 	below := 0
@@ -30,11 +38,5 @@ func (d *Drift) At(group int, sample int64, depthUM float32) float32 {
 	if above > below {
 		up = min(max((depthUM-g.DepthsUM[below])/(g.DepthsUM[above]-g.DepthsUM[below]), 0), 1)
 	}
-	inBin := func(bin int) float32 {
-		return g.ShiftUM[bin*depths+below]*(1-up) + g.ShiftUM[bin*depths+above]*up
-	}
-	place := min(max(float64(sample-d.First)/float64(d.BinSamples)-0.5, 0), float64(d.Bins-1))
-	bin := int(place)
-	late := float32(place - float64(bin))
-	return inBin(bin)*(1-late) + inBin(min(bin+1, d.Bins-1))*late
+	return g.ShiftUM[bin*depths+below]*(1-up) + g.ShiftUM[bin*depths+above]*up
 }

@@ -1,0 +1,160 @@
+// Package cluster turns sampled spikes into templates. It cuts them into more pieces than there
+// are neurons, with e-means and EM, and joins pieces that no gap in density separates.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"winnow/compute"
+	"winnow/compute/simd"
+	"winnow/sorting/numeric"
+	"winnow/sorting/spikes"
+	"winnow/sorting/template"
+)
+
+const (
+	components = spikes.Components
+	// lagSteps is the steps of a lag within a sample.
+	lagSteps = 4
+	// maxLagSeconds is how far apart in time two descriptions of one waveform are looked for.
+	maxLagSeconds = 0.0007
+	// minSpikes is the fewest spikes that make a unit.
+	minSpikes = 8
+)
+
+// Spike is a sampled spike.
+type Spike struct {
+	Time    int64
+	Counts  []int8 // WideWindow × spikes.Components
+	Step    float32
+	First   int32
+	shiftUM float32 // the drift at its time and depth
+	lag     int32   // by which its features are retimed when read, in lagSteps
+}
+
+// Group is spikes to be clustered together, by time.
+type Group struct {
+	Spikes []*Spike
+	// Share is the part of all such spikes in the learned stretch that were sampled.
+	Share float32
+	// Matched groups are the spikes of one template. The others are the peaks of one site.
+	Matched bool
+	Site    int
+}
+
+func (g Group) unit() *unit {
+	return &unit{Template: template.Template{Site: g.Site}, spikes: g.Spikes, count: float32(len(g.Spikes)) / g.Share}
+}
+
+// Clusterer holds what stays the same through a sort.
+type Clusterer struct {
+	device    compute.Device
+	space     *spikes.Space
+	curves    *template.Curves
+	seed      uint64
+	seconds   float32     // learned from
+	maxLag    int32       // in lagSteps
+	retimings [][]float32 // by lag + maxLag
+	shifts    []float32   // at which units are compared
+}
+
+// New prepares to cluster spikes sampled from that many seconds.
+func New(device compute.Device, space *spikes.Space, basis []float32, curves *template.Curves, seconds float64, seed uint64) *Clusterer {
+	c := &Clusterer{
+		device: device, space: space, curves: curves, seed: seed, seconds: float32(seconds),
+		maxLag: int32(maxLagSeconds * space.SampleRate * lagSteps), shifts: curves.Shifts(2),
+	}
+	c.retimings = make([][]float32, 2*c.maxLag+1)
+	numeric.Parallel(len(c.retimings), func(i int) {
+		c.retimings[i] = template.Retiming(basis, float64(int32(i)-c.maxLag)/lagSteps)
+	})
+	return c
+}
+
+// Templates clusters the groups, and gives a template for each neuron, ordered along the probe.
+func (c *Clusterer) Templates(ctx context.Context, groups []Group) ([]template.Template, error) {
+	numeric.Parallel(len(groups), func(i int) {
+		site := c.space.Sites[groups[i].Site]
+		for _, spike := range groups[i].Spikes {
+			spike.shiftUM, spike.lag = c.space.Drift.At(site.Group, spike.Time, site.Y), 0
+		}
+	})
+	var units []*unit
+	var peaks []Group
+	for _, group := range groups {
+		switch {
+		case len(group.Spikes) < minSpikes:
+		case group.Matched:
+			units = append(units, group.unit())
+		default:
+			peaks = append(peaks, group)
+		}
+	}
+	first := len(units) == 0
+	seeded, err := c.seedUnits(ctx, peaks)
+	if err != nil {
+		return nil, err
+	}
+	if first {
+		// A site's peaks hold several neurons, each smeared by drift. Once the pieces are joined
+		// along the drift, what is left of that mixing shows as a split.
+		units, seeded = c.merge(ctx, c.fitAll(ctx, seeded)), nil
+	}
+	if units, err = c.split(ctx, c.fitAll(ctx, units)); err != nil {
+		return nil, err
+	}
+	units = c.prune(c.merge(ctx, c.fitAll(ctx, append(units, seeded...))))
+	slices.SortStableFunc(units, func(a, b *unit) int { return cmp.Compare(a.Site, b.Site) })
+	templates := make([]template.Template, len(units))
+	numeric.Parallel(len(units), func(i int) {
+		if ctx.Err() == nil {
+			templates[i] = c.finish(units[i])
+		}
+	})
+	return templates, ctx.Err()
+}
+
+func (c *Clusterer) retiming(lag int32) []float32 {
+	return c.retimings[min(max(lag, -c.maxLag), c.maxLag)+c.maxLag]
+}
+
+// retime sets dst to the rows of components in src, taken lag steps later.
+func (c *Clusterer) retime(dst, src []float32, lag int32) {
+	simd.Gemm(len(src)/components, components, components, src, components, c.retiming(lag), components, dst, components)
+}
+
+// read sets dst (sites × components) to a spike's features from site first on, 0 where it has none.
+// spare is as long as dst.
+func (c *Clusterer) read(dst, spare []float32, spike *Spike, first int) {
+	from, to := overlap(first, len(dst)/components, int(spike.First), c.space.WideWindow)
+	clear(dst[:(from-first)*components])
+	clear(dst[(to-first)*components:])
+	if from == to {
+		return
+	}
+	out, counts := dst[(from-first)*components:(to-first)*components], spike.Counts[(from-int(spike.First))*components:]
+	if spike.lag == 0 {
+		simd.Widen(out, counts, spike.Step)
+		return
+	}
+	simd.Widen(spare[:len(out)], counts, spike.Step)
+	c.retime(out, spare[:len(out)], spike.lag)
+}
+
+// overlap gives the sites that two windows share; if none, an empty range at the first one's start.
+func overlap(first, sites, otherFirst, otherSites int) (from, to int) {
+	if from, to = max(first, otherFirst), min(first+sites, otherFirst+otherSites); from < to {
+		return from, to
+	}
+	return first, first
+}
+
+// rewindow copies the rows of components that two windows share, and clears the rest of dst.
+func rewindow(dst []float32, first int, src []float32, srcFirst int) {
+	clear(dst)
+	if from, to := overlap(first, len(dst)/components, srcFirst, len(src)/components); from < to {
+		copy(dst[(from-first)*components:], src[(from-srcFirst)*components:(to-srcFirst)*components])
+	}
+}

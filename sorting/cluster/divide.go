@@ -1,0 +1,108 @@
+package cluster
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"winnow/compute/simd"
+	"winnow/sorting/mixture"
+	"winnow/sorting/numeric"
+	"winnow/sorting/spikes"
+	"winnow/sorting/template"
+)
+
+const (
+	// Principal axes in which a site's peaks, and a unit's residuals, are clustered.
+	seedDims, splitDims = 16, 8
+	// driftUnitUM is the drift that counts as one noise deviation when peaks are clustered.
+	driftUnitUM = 3
+)
+
+// seedUnits clusters each site's peaks.
+func (c *Clusterer) seedUnits(ctx context.Context, groups []Group) ([]*unit, error) {
+	parents := make([]*unit, len(groups))
+	for i, group := range groups {
+		parents[i] = group.unit()
+	}
+	return c.divide(ctx, parents, seedDims, 24, func(u *unit) []float32 {
+		points := principal(c.features(u), len(u.spikes), seedDims)
+		if c.curves.Moves() {
+			for i, spike := range u.spikes {
+				points[(i+1)*seedDims-1] = spike.shiftUM / driftUnitUM
+			}
+		}
+		return points
+	})
+}
+
+// split clusters what is left of each unit's spikes once its template is taken off.
+func (c *Clusterer) split(ctx context.Context, units []*unit) ([]*unit, error) {
+	return c.divide(ctx, units, splitDims, 8, func(u *unit) []float32 {
+		return principal(c.features(u), len(u.spikes), splitDims)
+	})
+}
+
+// features gives the leading components of a unit's spikes on the Window sites around it. If the
+// unit is fitted they are residuals, with differences in size scaled down to the noise's level.
+func (c *Clusterer) features(u *unit) []float32 {
+	const kept = spikes.FeatureComponents
+	first, size := c.space.WindowAround(u.Site, c.space.Window), c.space.Window*components
+	stride := numeric.RoundUp(c.space.Window*kept, 16)
+	rows, row, spare := make([]float32, len(u.spikes)*stride), make([]float32, size), make([]float32, size)
+	var own *template.Template
+	if u.fitted != nil {
+		own = c.narrow(u, first, 0)
+	}
+	for i, spike := range u.spikes {
+		c.read(row, spare, spike, first)
+		if own != nil {
+			own.At(spare, c.curves, spike.shiftUM)
+			energy := simd.Dot(spare, spare) + 1e-6
+			larger := simd.Dot(row, spare)/energy - 1
+			simd.AddScaled(row, spare, -1-larger*(1-1/numeric.Sqrt(1+sizeSpread*sizeSpread*energy/4)))
+		}
+		for site := range c.space.Window {
+			*(*[kept]float32)(rows[i*stride+site*kept:]) = [kept]float32(row[site*components:])
+		}
+	}
+	return rows
+}
+
+// divide cuts each unit into pieces by a Gaussian mixture of the points that describe it, and joins
+// the pieces that are not apart. A unit that stays whole is returned as it is.
+func (c *Clusterer) divide(ctx context.Context, parents []*unit, dims, maxPieces int, describe func(*unit) []float32) ([]*unit, error) {
+	problems := make([]mixture.Problem, len(parents))
+	numeric.Parallel(len(parents), func(i int) {
+		if ctx.Err() == nil {
+			pieces := min(int(math.Sqrt(float64(len(parents[i].spikes)))/2)+1, maxPieces)
+			problems[i] = mixture.Problem{Points: describe(parents[i]), Components: pieces}
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	results, err := mixture.Fit(ctx, c.device, problems, mixture.Options{Dims: dims, Seed: c.seed, DiagonalSteps: 2, FullSteps: 3, Outliers: 0.01})
+	if err != nil {
+		return nil, err
+	}
+	children := make([][]*unit, len(parents))
+	numeric.Parallel(len(parents), func(i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		parent, pieces := parents[i], joinPieces(problems[i].Points, dims, results[i].Labels)
+		if len(pieces) < 2 && parent.fitted != nil {
+			children[i] = []*unit{parent}
+			return
+		}
+		for _, members := range pieces {
+			child := &unit{spikes: make([]*Spike, len(members)), count: parent.count * float32(len(members)) / float32(len(parent.spikes))}
+			for j, member := range members {
+				child.spikes[j] = parent.spikes[member]
+			}
+			children[i] = append(children[i], child)
+		}
+	})
+	return slices.Concat(children...), ctx.Err()
+}

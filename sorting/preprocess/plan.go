@@ -1,0 +1,179 @@
+// Package preprocess turns raw frames into a signal whose noise is white in time and across sites.
+package preprocess
+
+import (
+	"slices"
+
+	"winnow/compute"
+	"winnow/recording"
+	"winnow/sorting/numeric"
+	"winnow/sorting/spikes"
+)
+
+// Plan is how to condition a recording.
+type Plan struct {
+	Inputs         []int     // channel of each filtered row
+	Taps           []float32 // rows × taps; they also undo the ADC delay and scale to µV
+	References     []compute.Range
+	ReferenceWidth float32 // µV
+	Guard          Guard
+	Whitening      Band      // from filtered rows to sites; empty to stop at the filtered rows
+	Basis          []float32 // spikes.Components × Space.Length, orthonormal
+}
+
+// Band is a banded matrix; see compute.Band.
+type Band struct {
+	Rows, Width int
+	First       []int32
+	Weights     []float32
+}
+
+// NewBand packs the rows × columns matrix that weight gives, as narrowly as its zeros allow.
+// The columns that a row uses lie within support(row), which never moves left.
+func NewBand(rows, columns int, support func(row int) (first, end int), weight func(row, column int) float32) Band {
+	band := Band{Rows: rows}
+	for row := 0; row < rows; row += compute.BandBlock {
+		first, _ := support(row)
+		_, end := support(min(row+compute.BandBlock, rows) - 1)
+		band.First, band.Width = append(band.First, int32(first)), max(band.Width, end-first)
+	}
+	band.Weights = make([]float32, rows*band.Width)
+	for row := range rows {
+		start := &band.First[row/compute.BandBlock]
+		*start = min(*start, int32(columns-band.Width))
+		for column, end := support(row); column < end; column++ {
+			band.Weights[row*band.Width+column-int(*start)] = weight(row, column)
+		}
+	}
+	return band
+}
+
+// Upload puts the matrix on the device.
+func (b *Band) Upload(arena *compute.Arena, stream compute.Stream) compute.Band {
+	return compute.Band{Rows: b.Rows, Width: b.Width, First: compute.Upload(arena, stream, b.First), Weights: compute.Upload(arena, stream, b.Weights)}
+}
+
+// filterPlan filters and references the laid-out channels.
+func filterPlan(info *recording.Info, l layout, r response, referenceWidth float32) *Plan {
+	plan := &Plan{Inputs: l.inputs, References: l.references, ReferenceWidth: referenceWidth}
+	byDelay := map[float64][]float32{}
+	for _, c := range l.inputs {
+		channel := info.Channels[c]
+		if byDelay[channel.DelaySamples] == nil {
+			byDelay[channel.DelaySamples] = r.taps(tapCount(info.SampleRate), channel.DelaySamples)
+		}
+		for _, tap := range byDelay[channel.DelaySamples] {
+			plan.Taps = append(plan.Taps, tap*float32(channel.UVPerBit))
+		}
+	}
+	return plan
+}
+
+// Conditioner runs a plan on one stream, for batches of up to a set length.
+type Conditioner struct {
+	// Signal is the result. Spare is two more signals of its size, free between loads.
+	Signal compute.Signal
+	Spare  [2]compute.Signal
+
+	recording recording.Recording
+	plan      *Plan
+	stream    compute.Stream
+	decode    compute.Decode
+	filter    compute.Filter
+	reference compute.Reference
+	whitening compute.Band
+}
+
+// slack is how many samples follow the longest batch in each row of a Conditioner's signals.
+const slack = compute.MaxTaps + 16
+
+// NewConditioner allocates in arena; check its error.
+func NewConditioner(arena *compute.Arena, stream compute.Stream, rec recording.Recording, plan *Plan, samples int) *Conditioner {
+	info := rec.Info()
+	// An odd number of cache lines, so that rows do not compete for the same ones.
+	stride := numeric.RoundUp(samples+slack, 32) + 16
+	signal := func() compute.Signal {
+		return compute.Signal{Buffer: compute.Local[float32](arena, len(plan.Inputs)*stride), Stride: stride}
+	}
+	raw, filtered := signal(), signal()
+	c := &Conditioner{Signal: filtered, recording: rec, stream: stream}
+	c.decode = compute.Decode{
+		Frames: compute.Shared[byte](arena, (samples+tapCount(info.SampleRate))*info.FrameBytes()),
+		Float:  info.Type == recording.Float32, Columns: info.Columns, Out: raw,
+	}
+	c.filter.In, c.filter.Out, c.reference.Signal = raw, filtered, filtered
+	if plan.Whitening.Rows > 0 {
+		c.whitening, c.Signal, c.Spare = plan.Whitening.Upload(arena, stream), raw, [2]compute.Signal{filtered, signal()}
+	}
+	c.use(arena, plan)
+	return c
+}
+
+// use takes on the filters and references of a plan with no more rows than the first.
+func (c *Conditioner) use(arena *compute.Arena, plan *Plan) {
+	info := c.recording.Info()
+	rowOf := slices.Repeat([]int32{-1}, info.Columns)
+	for row, channel := range plan.Inputs {
+		rowOf[info.Channels[channel].Column] = int32(row)
+	}
+	taps := tapCount(info.SampleRate)
+	c.plan, c.decode.RowOf = plan, compute.Upload(arena, c.stream, rowOf)
+	c.filter.Rows, c.filter.Taps, c.filter.Length, c.filter.TapStride = len(plan.Inputs), compute.Upload(arena, c.stream, plan.Taps), taps, taps
+	c.reference.Sets, c.reference.Width = compute.Upload(arena, c.stream, plan.References), plan.ReferenceWidth
+}
+
+// Load reads n samples (a multiple of 16) from first on and queues their conditioning. Samples
+// outside segment mirror those inside it. It returns the blanked spans, counted from first.
+func (c *Conditioner) Load(first int64, n int, segment spikes.Span) ([]spikes.Span, error) {
+	info, taps := c.recording.Info(), c.filter.Length
+	frames := c.decode.Frames.Host()[:(n+taps)*info.FrameBytes()]
+	if err := readMirrored(c.recording, frames, first-int64(taps/2), segment); err != nil {
+		return nil, err
+	}
+	blanked := c.plan.Guard.mend(info, frames)
+	for i := range blanked {
+		blanked[i].First -= int64(taps / 2)
+		blanked[i].End -= int64(taps / 2)
+	}
+	c.decode.Frames.Push(c.stream, len(frames))
+	c.decode.Samples, c.filter.Samples, c.reference.Samples = n+taps, n, n
+	c.stream.Run(c.decode)
+	c.stream.Run(c.filter)
+	if len(c.plan.References) > 0 {
+		c.stream.Run(c.reference)
+	}
+	if c.whitening.Rows > 0 {
+		c.stream.Run(compute.Mix{In: c.filter.Out, Out: c.Signal, Samples: n, Band: c.whitening})
+	}
+	return blanked, nil
+}
+
+// readMirrored fills frames from first on, which must overlap the segment.
+func readMirrored(rec recording.Recording, frames []byte, first int64, segment spikes.Span) error {
+	size := int64(rec.Info().FrameBytes())
+	n := int64(len(frames)) / size
+	from, to := max(segment.First-first, 0), min(segment.End-first, n)
+	if err := rec.ReadFrames(frames[from*size:to*size], first+from); err != nil {
+		return err
+	}
+	for t := from - 1; t >= 0; t-- {
+		copy(frames[t*size:][:size], frames[min(2*from-t, to-1)*size:])
+	}
+	for t := to; t < n; t++ {
+		copy(frames[t*size:][:size], frames[max(2*(to-1)-t, from)*size:])
+	}
+	return nil
+}
+
+// Segment is the segment of the recording that holds a sample.
+func Segment(info *recording.Info, sample int64) spikes.Span {
+	segment := spikes.Span{End: info.Samples}
+	for _, start := range info.Segments {
+		if start > sample {
+			segment.End = start
+			break
+		}
+		segment.First = start
+	}
+	return segment
+}

@@ -1,0 +1,91 @@
+package pursuit
+
+import (
+	"math"
+	"slices"
+
+	"winnow/compute"
+	"winnow/sorting/numeric"
+	"winnow/sorting/spikes"
+	"winnow/sorting/template"
+)
+
+const (
+	// candidateShare: a unit is tried at the sites where its pooled energy reaches this share of its peak.
+	candidateShare = 0.35
+	// basePenalty is the gain that a spike needs beyond what its rarity costs, for the noise is
+	// made of other neurons and has heavier tails than a Gaussian.
+	basePenalty = 10
+	// independentHz is how many distinguishable times a spike can take in a second.
+	independentHz = 8000
+
+	minScale, maxScale = 0.45, 1.6
+)
+
+// Bank is the templates of one pass.
+type Bank struct {
+	Curves    *template.Curves
+	Templates []template.Template
+}
+
+func (b *Bank) units() []compute.Unit {
+	units := make([]compute.Unit, len(b.Templates))
+	for i, t := range b.Templates {
+		units[i] = compute.Unit{
+			First:    int32(t.First),
+			Penalty:  basePenalty + 2*float32(math.Log(independentHz/max(float64(t.RateHz), 0.01))),
+			MinScale: minScale, MaxScale: maxScale,
+			Stiffness: 1 / (t.ScaleSpread * t.ScaleSpread),
+		}
+	}
+	return units
+}
+
+// candidates lists, site by site, the units that may peak there at some shift.
+func (b *Bank) candidates(space *spikes.Space) (units, starts []int32) {
+	wide := space.WideWindow
+	peaksAt := make([][]bool, len(b.Templates))
+	numeric.Parallel(len(b.Templates), func(unit int) {
+		t := &b.Templates[unit]
+		waveform, energies, pooled := make([]float32, wide*spikes.Components), make([]float32, wide), make([]float32, wide)
+		weights := make([]float32, wide*wide)
+		for i := range weights {
+			weights[i] = PoolWeight(space.Sites[t.First+i/wide], space.Sites[t.First+i%wide])
+		}
+		peaksAt[unit] = make([]bool, wide)
+		for _, shift := range b.Curves.Shifts(5) {
+			t.At(waveform, b.Curves, shift)
+			template.SiteEnergies(energies, waveform, spikes.Components)
+			clear(pooled)
+			for i, weight := range weights {
+				pooled[i/wide] += weight * energies[i%wide]
+			}
+			least := candidateShare * slices.Max(pooled)
+			for site, energy := range pooled {
+				peaksAt[unit][site] = peaksAt[unit][site] || energy > least
+			}
+		}
+	})
+	bySite := make([][]int32, len(space.Sites))
+	for unit, sites := range peaksAt {
+		for i, peaks := range sites {
+			if site := b.Templates[unit].First + i; peaks {
+				bySite[site] = append(bySite[site], int32(unit))
+			}
+		}
+	}
+	for _, list := range bySite {
+		starts = append(starts, int32(len(units)))
+		units = append(units, list...)
+	}
+	return units, append(starts, int32(len(units)))
+}
+
+// evaluate sets values to every template at the drift of that sample.
+func (b *Bank) evaluate(values []float32, space *spikes.Space, sample int64) {
+	size := space.WideWindow * spikes.Components
+	for i := range b.Templates {
+		site := space.Sites[b.Templates[i].Site]
+		b.Templates[i].At(values[i*size:][:size], b.Curves, space.Drift.At(site.Group, sample, site.Y))
+	}
+}

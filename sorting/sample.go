@@ -1,0 +1,259 @@
+package sorting
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"winnow/compute"
+	"winnow/sorting/cluster"
+	"winnow/sorting/drift"
+	"winnow/sorting/numeric"
+	"winnow/sorting/pursuit"
+	"winnow/sorting/spikes"
+	"winnow/sorting/template"
+)
+
+// About this many spikes are kept for clustering, which bounds its memory and time.
+const peaksPerSite, spikesPerUnit = 3000, 1500
+
+func totalSamples(spans []spikes.Span) (samples float64) {
+	for _, span := range spans {
+		samples += float64(span.End - span.First)
+	}
+	return samples
+}
+
+// spreadBatches picks evenly spaced batches that hold about that many samples.
+func spreadBatches(batches []spikes.Span, samples float64) []spikes.Span {
+	return numeric.Spread(batches, max(int(min(samples/totalSamples(batches), 1)*float64(len(batches))+0.5), 1))
+}
+
+// drawn decides by a spike's time and place alone whether it falls in a sample of that share.
+func drawn(seed uint64, time int64, key int32, share float32) bool {
+	return numeric.Uniform(seed<<48^uint64(time)<<16^uint64(key)) < float64(share)
+}
+
+// coupled yields the events that are coupled to events[i], with their coupling.
+func coupled(coupling *pursuit.Coupling, events []compute.Event, i int) iter.Seq2[*compute.Event, float32] {
+	return func(yield func(*compute.Event, float32) bool) {
+		reach := int32(coupling.Samples() * compute.Ticks)
+		for _, step := range [2]int{-1, 1} {
+			for j := i + step; j >= 0 && j < len(events) && (events[j].Fit.Tick-events[i].Fit.Tick)*int32(step) < reach; j += step {
+				if c := coupling.Between(&events[i], &events[j]); c > 0 && !yield(&events[j], c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// standsOut tells whether the events around an unfitted one disturb it little.
+func standsOut(coupling *pursuit.Coupling, events []compute.Event, i int) bool {
+	// A spike leaves a little of itself in the residual, and more if it is taken for another.
+	const peakShare, fittedShare = 0.2, 0.1
+	for other, c := range coupled(coupling, events, i) {
+		share := float32(peakShare)
+		if other.Fit.Unit != compute.NoUnit {
+			share /= fittedShare
+		}
+		if other.Strength > events[i].Strength && c*other.Strength > share*events[i].Strength {
+			return false
+		}
+	}
+	return true
+}
+
+// sampled is the spikes that one batch adds to a sample.
+type sampled struct {
+	spikes []cluster.Spike
+	groups []int32
+}
+
+// sampler requests spikes' wide features from a worker.
+type sampler struct {
+	worker   *pursuit.Worker
+	space    *spikes.Space
+	requests []compute.Request
+	groups   []int32
+}
+
+func (s *sampler) add(fit compute.Fit, site int, group int32) {
+	s.requests, s.groups = append(s.requests, s.worker.Request(fit, site, s.space.WideWindow)), append(s.groups, group)
+}
+
+func (s *sampler) take() (sampled, error) {
+	features, err := s.worker.Features(s.requests, s.space.WideWindow, spikes.Components)
+	if err != nil {
+		return sampled{}, err
+	}
+	out := sampled{make([]cluster.Spike, len(s.requests)), s.groups}
+	for i, request := range s.requests {
+		out.spikes[i] = cluster.Spike{Time: s.worker.Time(request.Fit.Tick), Counts: features.Of(i), Step: features.Steps[i], First: request.First}
+	}
+	return out, nil
+}
+
+func (s sampled) addTo(groups []cluster.Group) {
+	for i, group := range s.groups {
+		groups[group].Spikes = append(groups[group].Spikes, &s.spikes[i])
+	}
+}
+
+// peakGroups gives each site an empty group, whose share is set from the peaks of a few batches.
+func (l *learner) peakGroups(ctx context.Context) ([]cluster.Group, error) {
+	groups := make([]cluster.Group, len(l.model.Space.Sites))
+	trial, counts := spreadBatches(l.learned, min(l.seconds/30, 10)*l.model.Space.SampleRate), make([]float64, len(groups))
+	err := pursuit.Each(ctx, l.runner, &pursuit.Bank{}, trial, func(w *pursuit.Worker) ([]compute.Event, error) {
+		events, err := w.Detect()
+		return l.clearPeaks(w, events), err
+	}, func(_ int, events []compute.Event) error {
+		for _, event := range events {
+			counts[event.Site] += totalSamples(l.learned) / totalSamples(trial)
+		}
+		return nil
+	})
+	for site := range groups {
+		// Drift moves spikes between sites, so a site may become as busy as those next to it.
+		expected := max(counts[site], slices.Max(counts[max(site-1, 0):min(site+2, len(counts))])/2, 1)
+		groups[site] = cluster.Group{Site: site, Share: float32(min(l.perSite(peaksPerSite)/expected, 1))}
+	}
+	return groups, err
+}
+
+// perSite raises an allowance where there are few sites, each of which then sees many neurons,
+// and lowers it where there are so many that the sample would not fit in memory.
+func (l *learner) perSite(allowance float64) float64 {
+	sites := float64(len(l.model.Space.Sites))
+	return allowance * min(max(16/sites, 1), 768/sites)
+}
+
+// clearPeaks copies the batch's own unfitted events that stand out.
+func (l *learner) clearPeaks(w *pursuit.Worker, events []compute.Event) (peaks []compute.Event) {
+	for i, event := range events {
+		if event.Fit.Unit == compute.NoUnit && w.Owns(event.Fit.Tick) && standsOut(l.runner.Coupling, events, i) {
+			peaks = append(peaks, event)
+		}
+	}
+	return peaks
+}
+
+// samplePeaks detects spikes. It gives a sample of them by site, and the places of all by group of sites.
+func (l *learner) samplePeaks(ctx context.Context, progress func(float64)) ([]cluster.Group, [][]drift.Point, error) {
+	type result struct {
+		sampled
+		points [][]drift.Point
+	}
+	groups, err := l.peakGroups(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	space, learned := l.model.Space, make(map[int64]bool, len(l.learned))
+	for _, batch := range l.learned {
+		learned[batch.First] = true
+	}
+	points := make([][]drift.Point, space.Sites[len(space.Sites)-1].Group+1)
+	err = pursuit.Each(ctx, l.runner, &pursuit.Bank{}, l.watched, func(w *pursuit.Worker) (out result, err error) {
+		events, err := w.Detect()
+		if err != nil {
+			return out, err
+		}
+		peaks, s := l.clearPeaks(w, events), sampler{worker: w, space: space}
+		for _, peak := range peaks {
+			if learned[w.Batch.First] && drawn(l.options.Seed, w.Time(peak.Tick), peak.Site, groups[peak.Site].Share) {
+				s.add(peak.Fit, int(peak.Site), peak.Site)
+			}
+		}
+		if out.sampled, err = s.take(); err != nil {
+			return out, err
+		}
+		out.points, err = l.locate(w, peaks, len(points))
+		return out, err
+	}, func(i int, r result) error {
+		r.addTo(groups)
+		for group := range points {
+			points[group] = append(points[group], r.points[group]...)
+		}
+		progress(float64(i+1) / float64(len(l.watched)))
+		return nil
+	})
+	return groups, points, err
+}
+
+func (l *learner) locate(w *pursuit.Worker, peaks []compute.Event, groups int) ([][]drift.Point, error) {
+	const components = 4
+	space, requests := l.model.Space, make([]compute.Request, len(peaks))
+	for i, peak := range peaks {
+		requests[i] = w.Request(peak.Fit, int(peak.Site), space.Window)
+	}
+	features, err := w.Features(requests, space.Window, components)
+	if err != nil {
+		return nil, err
+	}
+	points, values := make([][]drift.Point, groups), make([]float32, features.Size)
+	for i, peak := range peaks {
+		features.Widen(values, i)
+		point := drift.Point{Seconds: float32(float64(w.Time(peak.Tick)-l.model.span.First) / space.SampleRate)}
+		if point.X, point.Y, point.Size = template.Locate(space, values, int(requests[i].First), components); point.Size > 0 {
+			group := space.Sites[peak.Site].Group
+			points[group] = append(points[group], point)
+		}
+	}
+	return points, nil
+}
+
+// learningSchedule bars two fits at nearly one place and time. A neuron that has no template yet
+// then keeps its whole waveform, where it would otherwise be explained as a sum of others.
+var learningSchedule = pursuit.Schedule{Rounds: []int{2, 2}, Exclusion: 0.3}
+
+// sampleMatches runs matching pursuit. It gives a sample of each unit's spikes, with their
+// neighbours subtracted, and of each site's peaks that no template explains.
+func (l *learner) sampleMatches(ctx context.Context, progress func(float64)) ([]cluster.Group, error) {
+	// leastStrength passes over the peaks that are too faint to make a unit.
+	const leastStrength = 1.8
+	space, units := l.model.Space, l.model.Units()
+	groups := make([]cluster.Group, units, units+len(space.Sites))
+	for i, t := range l.model.templates {
+		groups[i] = cluster.Group{Site: t.Site, Matched: true, Share: float32(min(l.perSite(spikesPerUnit)/(float64(t.RateHz)*l.seconds), 1))}
+	}
+	for site := range space.Sites {
+		groups = append(groups, cluster.Group{Site: site, Share: 1})
+	}
+	err := pursuit.Each(ctx, l.runner, l.model.bank(), l.learned, func(w *pursuit.Worker) (sampled, error) {
+		events, err := w.Pursue(learningSchedule)
+		if err != nil {
+			return sampled{}, err
+		}
+		s := sampler{worker: w, space: space}
+		for i, event := range events {
+			group := event.Fit.Unit
+			if group == compute.NoUnit {
+				if group = int32(units) + event.Site; event.Strength < leastStrength || !standsOut(l.runner.Coupling, events, i) {
+					continue
+				}
+			} else if isRemnant(l.runner.Coupling, events, i) {
+				continue
+			}
+			if w.Owns(event.Fit.Tick) && drawn(l.options.Seed, w.Time(event.Fit.Tick), group, groups[group].Share) {
+				s.add(event.Fit, groups[group].Site, group)
+			}
+		}
+		return s.take()
+	}, func(i int, s sampled) error {
+		s.addTo(groups)
+		progress(float64(i+1) / float64(len(l.learned)))
+		return nil
+	})
+	return groups, err
+}
+
+// isRemnant tells whether a fit gains less than what the far larger spikes around it may have
+// left behind by straying from their templates.
+func isRemnant(coupling *pursuit.Coupling, events []compute.Event, i int) bool {
+	const strayShare = 0.005
+	var left float32
+	for other, c := range coupled(coupling, events, i) {
+		left += strayShare * c * other.Fit.Gain
+	}
+	return events[i].Fit.Gain < left
+}
