@@ -24,6 +24,11 @@ var Presets = []Preset{
 	{Name: "independent", Help: "no two channels see the same neuron (single wires, Utah arrays)", site: bundles(1)},
 	{Name: "linear", Help: "one column in file order, 20 µm apart; linear:50 for 50 µm", pitch: 20,
 		site: func(i int, pitch float64) Site { return Site{Y: float64(i) * pitch} }},
+	{Name: "np1", Help: "Neuropixels 1.0, the 384 sites nearest the tip", size: 384, site: tipOf("NP1000")},
+	{Name: "np2", Help: "Neuropixels 2.0, the 384 sites nearest the tip of one shank", size: 384, site: tipOf("NP2003")},
+	{Name: "np2-4shank", Help: "Neuropixels 2.0, the 96 sites nearest the tip of each of four shanks", size: 384, site: fourTips},
+	{Name: "np-nhp", Help: "Neuropixels 1.0 NHP, long and staggered, the 384 sites nearest the tip", size: 384, site: tipOf("NP1030")},
+	{Name: "np-ultra", Help: "Neuropixels Ultra, 8 by 48 sites", size: 384, site: tipOf("NP1100")},
 }
 
 // bundles lays out groups of wires, each a shank of its own.
@@ -34,6 +39,24 @@ func bundles(wires int) func(int, float64) Site {
 		return Site{X: float64(bundle*bundlePitch + wire%2*pitch), Y: float64(wire / 2 * pitch), Shank: bundle}
 	}
 }
+
+func tipOf(part string) func(int, float64) Site {
+	return func(channel int, _ float64) Site {
+		model, _ := Neuropixels(part)
+		site := model.Site(0, channel)
+		site.Disabled = channel == model.Reference
+		return site
+	}
+}
+
+// fourTips follows the probe's wiring, which takes channels to shanks in blocks of 48.
+func fourTips(channel int, _ float64) Site {
+	model, _ := Neuropixels("NP2013")
+	block := channel / 48
+	return model.Site(block/4*2+block%2, block/2%2*48+channel%48)
+}
+
+var presetAliases = strings.NewReplacer("neuropixels-1", "np1", "neuropixels-2", "np2", "neuropixels", "np", ".0", "")
 
 func presetNames() string {
 	names := make([]string, len(Presets))
@@ -46,6 +69,7 @@ func presetNames() string {
 // makePreset gives neither a probe nor an error if spec names no preset.
 func makePreset(spec string, electrodes int) (*Probe, error) {
 	name, argument, hasArgument := strings.Cut(strings.ToLower(strings.TrimSpace(spec)), ":")
+	name = presetAliases.Replace(name)
 	for _, preset := range Presets {
 		if preset.Name != name {
 			continue

@@ -2,11 +2,13 @@
 package probe
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +33,6 @@ type Site struct {
 // Probe is a layout of sites, in the order of its source.
 type Probe struct {
 	Sites   []Site
-	Frame   int  // values in a frame, if the file states it
 	Unwired bool // the file has no wiring, and Column is only the contact's number
 	Preset  bool
 }
@@ -59,7 +60,7 @@ func Load(spec string, electrodes int) (*Probe, error) {
 		}
 		return nil, fmt.Errorf("--probe: %w", err)
 	}
-	layout, err := Parse(path, data)
+	layout, err := parse(path, data)
 	if err != nil {
 		return nil, fmt.Errorf("--probe %s: %w", path, err)
 	}
@@ -67,9 +68,24 @@ func Load(spec string, electrodes int) (*Probe, error) {
 	return layout, nil
 }
 
-// Parse reads the content of a probe file.
-func Parse(_ string, data []byte) (*Probe, error) {
-	layout, err := ParseProbeinterface(textfile.Decode(data))
+// parse tells the formats apart by content, since their extensions are not kept to.
+func parse(path string, data []byte) (layout *Probe, err error) {
+	switch text := bytes.TrimSpace(textfile.Decode(data)); {
+	case bytes.HasPrefix(data, []byte("MATLAB 7.3")):
+		layout, err = readKilosortHDF5(path)
+	case bytes.HasPrefix(data, []byte("MATLAB")):
+		layout, err = parseKilosortMAT(data)
+	case bytes.HasPrefix(text, []byte("{")) && bytes.Contains(text, []byte(`"chanMap"`)):
+		layout, err = parseKilosortJSON(text)
+	case bytes.HasPrefix(text, []byte("{")):
+		layout, err = ParseProbeinterface(text)
+	case bytes.Contains(text, []byte("channel_groups")) || strings.EqualFold(filepath.Ext(path), ".prb"):
+		layout, err = parsePRB(data)
+	case bytes.ContainsRune(text, 0):
+		err = errors.New("it is not probeinterface or Kilosort JSON, a .prb, a Kilosort .mat or a CSV of positions")
+	default:
+		layout, err = parseCSV(string(textfile.Decode(data)))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -120,4 +136,12 @@ func NumberShanks(labels []string) []int {
 		numbers[i], _ = slices.BinarySearchFunc(distinct, label, compare)
 	}
 	return numbers
+}
+
+// channelNumber refuses a channel that is not a whole number.
+func channelNumber(value float64) (int, error) {
+	if value != math.Trunc(value) || math.Abs(value) > 1e9 {
+		return 0, fmt.Errorf("%g is not a channel number", value)
+	}
+	return int(value), nil
 }

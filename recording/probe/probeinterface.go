@@ -64,15 +64,15 @@ func (p *probeinterfaceProbe) sites(firstContact, firstShank int) ([]Site, error
 		if len(position) < 2 || len(position) != len(p.Positions[0]) {
 			return nil, fmt.Errorf("contact %d has %d coordinates", i, len(position))
 		}
-		column := float64(firstContact + i)
+		column := firstContact + i
 		if p.Wiring != nil {
-			column = p.Wiring[i]
-		}
-		if column != float64(int(column)) {
-			return nil, fmt.Errorf("contact %d is wired to channel %g", i, column)
+			var err error
+			if column, err = channelNumber(p.Wiring[i]); err != nil {
+				return nil, err
+			}
 		}
 		if column != -1 {
-			sites = append(sites, Site{Column: int(column), X: position[x] * scale, Y: position[y] * scale, Shank: firstShank + shanks[i]})
+			sites = append(sites, Site{Column: column, X: position[x] * scale, Y: position[y] * scale, Shank: firstShank + shanks[i]})
 		}
 	}
 	return sites, nil
