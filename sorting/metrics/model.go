@@ -1,0 +1,227 @@
+package metrics
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"winnow/compute/simd"
+	"winnow/sorting/metrics/linear"
+	"winnow/sorting/spikes"
+)
+
+const (
+	maxFactors      = 4
+	shapeDirections = 3
+	spikesPerTerm   = 15 // the least that support one more term of the mean's curve
+)
+
+// Model is a unit's distribution of features: Gaussian, about a mean that follows a smooth curve
+// along the unit's Course, with equal noise in all directions and more in a few, such as amplitude.
+type Model struct {
+	First, Dims int // the window's first site, and its features
+	Course      Course
+	Noise       float64     // variance outside the factors
+	Factors     [][]float32 // orthogonal; the covariance is Noise × I + Σ factor × factorᵀ
+	// Nuisance spans what varies within one neuron: amplitude first, then timing within a sample.
+	Nuisance [][]float32
+	// Shape holds the directions of most variance besides those, where a second neuron would show.
+	Shape [][]float32
+
+	spikes      int // in the sample
+	polynomials []polynomial
+	terms       [][]float32 // the mean is Σ polynomials[j](place) × terms[j]
+	outside     *average    // stands in for the mean beyond the window; may be nil
+}
+
+// Mean is the average over the unit's spikes.
+func (m *Model) Mean() []float32 { return m.terms[0] }
+
+// Strength is the length of the mean in noise deviations, less what the noise in its estimate adds.
+func (m *Model) Strength() float64 {
+	return math.Sqrt(max(square(linear.Norm(m.Mean()))/m.Noise-float64(m.Dims)/float64(m.spikes), 0))
+}
+
+// MeanOn writes the mean at a place of the course on the sites from first on.
+func (m *Model) MeanOn(dst []float32, place float64, first int) {
+	clear(dst)
+	end := first + len(dst)/components
+	from, to := max(first, m.First), min(end, m.First+m.Dims/components)
+	if from < to {
+		part := dst[(from-first)*components : (to-first)*components]
+		for j, term := range m.terms {
+			simd.AddScaled(part, term[(from-m.First)*components:][:len(part)], float32(m.polynomials[j].at(place)))
+		}
+	}
+	if a := m.outside; a != nil && len(dst) != (to-from)*components {
+		for site := max(first, a.first); site < min(end, a.first+a.sites()); site++ {
+			if site < from || site >= to {
+				copy(dst[(site-first)*components:][:components], a.mean[(site-a.first)*a.components:])
+			}
+		}
+	}
+}
+
+// leverage is the variance of the mean's estimate at a place, relative to that of one spike.
+func (m *Model) leverage(place float64) float64 {
+	sum := 0.0
+	for j := range m.polynomials {
+		sum += square(m.polynomials[j].at(place))
+	}
+	return sum / float64(m.spikes)
+}
+
+// Rows gives the features of some of the model's spikes on the sites [first, first+sites).
+// Windows differ between spikes: on a site outside its own, a spike takes the expected value.
+func (m *Model) Rows(set *spikes.Set, indices []int32, first, sites int) []float32 {
+	rows := make([]float32, len(indices)*sites*components)
+	m.readRows(set, rows, indices, first, sites)
+	return rows
+}
+
+func (m *Model) readRows(set *spikes.Set, rows []float32, indices []int32, first, sites int) {
+	dims := sites * components
+	for i, index := range indices {
+		row, spike := rows[i*dims:][:dims], &set.Spikes[index]
+		set.FeaturesOn(row, int(index), first)
+		from := min(max(int(spike.FirstSite)-first, 0), sites)
+		to := min(max(int(spike.FirstSite)+set.Space.Window-first, from), sites)
+		if from == 0 && to == sites {
+			continue
+		}
+		place := 0.0
+		if len(m.terms) > 1 {
+			place = m.Course.Place(set.Space, spike.Time)
+		}
+		m.MeanOn(row[:from*components], place, first)
+		m.MeanOn(row[to*components:], place, first+to)
+	}
+}
+
+// Detrend subtracts from rows on the model's window the mean at each spike's time.
+func (m *Model) Detrend(set *spikes.Set, rows []float32, indices []int32) {
+	linear.Subtract(rows, m.Mean())
+	if len(m.terms) == 1 {
+		return
+	}
+	for i, index := range indices {
+		place := m.Course.Place(set.Space, set.Spikes[index].Time)
+		for j := 1; j < len(m.terms); j++ {
+			simd.AddScaled(rows[i*m.Dims:][:m.Dims], m.terms[j], -float32(m.polynomials[j].at(place)))
+		}
+	}
+}
+
+// Model is nil without features.
+func (s *Sorting) Model(id int32) *Model {
+	u := s.unit(id)
+	return u.model.get(func() *Model {
+		if !s.HasFeatures() || len(u.spikes) == 0 {
+			return nil
+		}
+		sample := thinned(u.spikes, modelSpikes)
+		times := s.timesOf(sample)
+		m := &Model{
+			First: s.window(sample), Dims: s.Set.Space.Window * components, spikes: len(sample),
+			Course: newCourse(s.Set.Space, s.Site(id), times), outside: s.average(id),
+		}
+		rows, mean := s.observed(sample, m.First, s.Set.Space.Window)
+		m.fitCurve(s.Set.Space, rows, mean, times)
+		m.fitCovariance(rows, s.basis().derivative)
+		return m
+	})
+}
+
+// window is the commonest first site of the spikes' features.
+func (s *Sorting) window(indices []int32) int {
+	return s.commonest(thinned(indices, 15), func(spike *spikes.Spike) uint16 { return spike.FirstSite })
+}
+
+// observed gives each feature's mean over the spikes whose window has it, and the spikes'
+// differences from that, which are 0 outside their window.
+func (s *Sorting) observed(indices []int32, first, sites int) (rows, mean []float32) {
+	dims := sites * components
+	rows, mean = make([]float32, len(indices)*dims), make([]float32, dims)
+	counts := make([]float32, sites)
+	inside := func(index int32) (from, to int) {
+		start := int(s.Set.Spikes[index].FirstSite) - first
+		return min(max(start, 0), sites), min(max(start+s.Set.Space.Window, 0), sites)
+	}
+	for i, index := range indices {
+		s.Set.FeaturesOn(rows[i*dims:][:dims], int(index), first)
+		simd.AddScaled(mean, rows[i*dims:][:dims], 1)
+		for site, to := inside(index); site < to; site++ {
+			counts[site]++
+		}
+	}
+	for i := range mean {
+		mean[i] /= max(counts[i/components], 1)
+	}
+	for i, index := range indices {
+		from, to := inside(index)
+		simd.AddScaled(rows[i*dims:][from*components:to*components], mean[from*components:to*components], -1)
+	}
+	return rows, mean
+}
+
+// fitCurve keeps the terms that explain clearly more than chance would, and subtracts them from the centred rows.
+func (m *Model) fitCurve(space *spikes.Space, rows, mean []float32, times []int64) {
+	places := make([]float64, len(times))
+	for i, t := range times {
+		places[i] = m.Course.Place(space, t)
+	}
+	n := float64(len(times))
+	polynomials, values := orthonormal(places, min(powers-1, len(times)/spikesPerTerm))
+	m.polynomials, m.terms = polynomials[:1:1], [][]float32{mean}
+	for j := 1; j < len(polynomials); j++ {
+		term := make([]float32, m.Dims)
+		for i, value := range values[j] {
+			simd.AddScaled(term, rows[i*m.Dims:][:m.Dims], float32(value/n))
+		}
+		if n*square(linear.Norm(term)) <= 1.5*square(linear.Norm(rows))/n {
+			continue
+		}
+		for i, value := range values[j] {
+			simd.AddScaled(rows[i*m.Dims:][:m.Dims], term, -float32(value))
+		}
+		m.polynomials, m.terms = append(m.polynomials, polynomials[j]), append(m.terms, term)
+	}
+}
+
+// fitCovariance keeps as factors the directions above the largest variance that noise alone gives in such a sample.
+func (m *Model) fitCovariance(residuals, derivative []float32) {
+	freedom := float64(max(m.spikes-len(m.terms), 1))
+	covariance := linear.Scatter(residuals, m.Dims)
+	linear.Scale(covariance, float32(1/freedom))
+	var variances []float64
+	for i := range m.Dims {
+		if variance := covariance[i*m.Dims+i]; variance > 0 {
+			variances = append(variances, float64(variance))
+		}
+	}
+	live := len(variances)
+	if m.Noise = 1; live == 0 {
+		return
+	}
+	m.Noise = median(variances)
+	directions, along := linear.Principal(covariance, m.Dims, min(maxFactors, live/3), nil)
+	edge := square(1 + math.Sqrt(float64(live)/freedom))
+	kept := 0
+	for kept < len(along) && along[kept] > edge*m.Noise && float64(kept+1) < freedom/2 {
+		kept++
+	}
+	m.Noise = max((floats.Sum(variances)-floats.Sum(along[:kept]))/float64(live-kept), m.Noise/100)
+	for j, direction := range directions[:kept] {
+		linear.Scale(direction, float32(math.Sqrt(max(along[j]-m.Noise, 0))))
+	}
+	m.Factors = directions[:kept]
+
+	slope := linear.Project(m.Mean(), slices.Collect(slices.Chunk(derivative, components)))
+	m.Nuisance = linear.Extend(nil, slices.Clone(m.Mean()), slope)
+	m.Shape, _ = linear.Principal(covariance, m.Dims, shapeDirections, m.Nuisance)
+}
+
+func rootMeanSquare(values []float64) float64 {
+	return math.Sqrt(floats.Dot(values, values) / float64(len(values)))
+}
