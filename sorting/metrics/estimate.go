@@ -44,10 +44,8 @@ func (s *Sorting) estimate(id int32, rivals []int32) errorRates {
 	var foreign, lost float64 // as multiples of n
 	var doubled float64
 	for _, rival := range rivals {
-		const glance = 32
 		size := float64(len(s.Spikes(rival))) / n
-		resembles := !s.HasFeatures() || s.Resembles(id, rival)
-		if !resembles && s.train(id).Against(s.train(rival), glance).Doubled < leastDoubled/2 {
+		if s.HasFeatures() && !s.Resembles(id, rival) && !s.Coincide(id, rival) {
 			continue
 		}
 		pair := s.Pair(id, rival)
@@ -75,7 +73,7 @@ func (s *Sorting) estimate(id int32, rivals []int32) errorRates {
 	if m := s.Model(id); m != nil {
 		modes := s.Modes(id)
 		if modes.Two() {
-			share := logistic(modes.LogOdds) * modes.Minor
+			share := modes.Distinct() * modes.Minor
 			foreign += share
 			e.falseCause.offer(share, "it holds two clusters")
 		}

@@ -38,6 +38,9 @@ type Model struct {
 // Mean is the average over the unit's spikes.
 func (m *Model) Mean() []float32 { return m.terms[0] }
 
+// Moves reports whether the mean changes along the course.
+func (m *Model) Moves() bool { return len(m.terms) > 1 }
+
 // Strength is the length of the mean in noise deviations, less what the noise in its estimate adds.
 func (m *Model) Strength() float64 {
 	return math.Sqrt(max(square(linear.Norm(m.Mean()))/m.Noise-float64(m.Dims)/float64(m.spikes), 0))
@@ -91,7 +94,7 @@ func (m *Model) readRows(set *spikes.Set, rows []float32, indices []int32, first
 			continue
 		}
 		place := 0.0
-		if len(m.terms) > 1 {
+		if m.Moves() {
 			place = m.Course.Place(set.Space, spike.Time)
 		}
 		m.MeanOn(row[:from*components], place, first)
@@ -102,7 +105,7 @@ func (m *Model) readRows(set *spikes.Set, rows []float32, indices []int32, first
 // Detrend subtracts from rows on the model's window the mean at each spike's time.
 func (m *Model) Detrend(set *spikes.Set, rows []float32, indices []int32) {
 	linear.Subtract(rows, m.Mean())
-	if len(m.terms) == 1 {
+	if !m.Moves() {
 		return
 	}
 	for i, index := range indices {

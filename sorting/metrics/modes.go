@@ -38,6 +38,9 @@ type Cut struct {
 // Two reports whether there clearly are two clusters.
 func (m *Modes) Two() bool { return m.Dip >= significantDip }
 
+// Distinct is the probability that the clusters are two neurons, if Two.
+func (m *Modes) Distinct() float64 { return logistic(m.LogOdds) }
+
 // Modes looks for two clusters along a unit's amplitude and its directions of most variance in shape.
 func (s *Sorting) Modes(id int32) Modes {
 	u := s.unit(id)
@@ -71,7 +74,7 @@ func (s *Sorting) Modes(id int32) Modes {
 					modes.along = append(modes.along, m.Strength()+value/math.Sqrt(m.Noise))
 				}
 			}
-			views = append(views, view{m.axis(name, direction), bestCut(values)})
+			views = append(views, view{m.axis(name, direction), BestCut(values)})
 		}
 		// Without a clear dip the directions stay in order of variance.
 		clarity := func(v view) float64 { return max(v.cut.Dip, significantDip-1) }
@@ -114,8 +117,9 @@ func (s *Sorting) weighModes(id int32, modes *Modes) {
 	}
 }
 
-// bestCut tries the cut of least variance and the likeliest one for two Gaussians of unequal weight.
-func bestCut(sorted []float64) Cut {
+// BestCut divides ascending values at the clearer valley of two: the cut of least variance,
+// and the likeliest one for two Gaussians of unequal weight.
+func BestCut(sorted []float64) Cut {
 	n := len(sorted)
 	least := max(6, n/100)
 	var sum, energy float64

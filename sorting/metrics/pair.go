@@ -140,6 +140,12 @@ func (s *Sorting) Resembles(a, b int32) bool {
 	return shared > alike*normX*normY || square(normX)+square(normY)-2*shared < square(plainlyApart)*x.Noise
 }
 
+// Coincide is a quick test of whether two units may count the same spikes.
+func (s *Sorting) Coincide(a, b int32) bool {
+	const glance = 32
+	return s.train(a).Against(s.train(b), glance).Doubled >= leastDoubled/2
+}
+
 // confusion is the mean posterior probability, in the mixture of the two models, that a spike
 // of unit a belongs to b. Each spike is judged on a's window, at its own drift and the rates around it.
 func (s *Sorting) confusion(a, b int32) float64 {
