@@ -153,12 +153,12 @@ func (l *learner) learn(ctx context.Context) error {
 	return nil
 }
 
-// seed estimates the drift and finds the first templates.
-func (l *learner) seed(ctx context.Context) error {
+// watch detects spikes and estimates the drift. It gives a sample of them by site.
+func (l *learner) watch(ctx context.Context) ([]cluster.Group, error) {
 	stage := l.options.begin(StageDetect, 0)
 	groups, points, err := l.samplePeaks(ctx, stage.reach)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	stage.end()
 
@@ -172,8 +172,16 @@ func (l *learner) seed(ctx context.Context) error {
 		l.options.notifyDrift(space.Drift)
 	}
 	stage.end()
+	return groups, nil
+}
 
-	stage = l.options.begin(StageCluster, 0)
+// seed finds the first templates.
+func (l *learner) seed(ctx context.Context) error {
+	groups, err := l.watch(ctx)
+	if err != nil {
+		return err
+	}
+	stage := l.options.begin(StageCluster, 0)
 	if err := l.cluster(ctx, groups); err != nil {
 		return err
 	}

@@ -75,12 +75,7 @@ func New(device compute.Device, space *spikes.Space, basis []float32, curves *te
 
 // Templates clusters the groups, and gives a template for each neuron, ordered along the probe.
 func (c *Clusterer) Templates(ctx context.Context, groups []Group) ([]template.Template, error) {
-	numeric.Parallel(len(groups), func(i int) {
-		site := c.space.Sites[groups[i].Site]
-		for _, spike := range groups[i].Spikes {
-			spike.shiftUM, spike.lag = c.space.Drift.At(site.Group, spike.Time, site.Y), 0
-		}
-	})
+	c.prepare(groups)
 	var units []*unit
 	var peaks []Group
 	for _, group := range groups {
@@ -114,6 +109,28 @@ func (c *Clusterer) Templates(ctx context.Context, groups []Group) ([]template.T
 		}
 	})
 	return templates, ctx.Err()
+}
+
+// Fit gives the template of each group, none of which is empty, taking it for one neuron.
+func (c *Clusterer) Fit(groups []Group) []template.Template {
+	c.prepare(groups)
+	templates := make([]template.Template, len(groups))
+	numeric.Parallel(len(groups), func(i int) {
+		u := groups[i].unit()
+		u.First = c.space.WindowAround(u.Site, c.space.WideWindow)
+		templates[i] = c.finish(u)
+	})
+	return templates
+}
+
+// prepare gives each spike its drift, and undoes any earlier retiming.
+func (c *Clusterer) prepare(groups []Group) {
+	numeric.Parallel(len(groups), func(i int) {
+		site := c.space.Sites[groups[i].Site]
+		for _, spike := range groups[i].Spikes {
+			spike.shiftUM, spike.lag = c.space.Drift.At(site.Group, spike.Time, site.Y), 0
+		}
+	})
 }
 
 func (c *Clusterer) retiming(lag int32) []float32 {

@@ -4,7 +4,7 @@ import "math"
 
 // Spike is 32 bytes without padding, so a slice of them can be mapped from a file.
 type Spike struct {
-	Time      int64   // sample of the main extremum, counted from the start of the recording
+	Time      int64   // sample at which it is strongest, counted from the start of the recording
 	Unit      int32   // the sorter's unit; curation keeps its own assignment
 	Amplitude float32 // µV at the extremum of the unit's main site; negative for a trough
 	X, Y      float32 // µm, where it was seen: drift is not subtracted
@@ -61,6 +61,27 @@ func (s *Set) Append(part *Set) {
 	s.Spikes = append(s.Spikes, part.Spikes...)
 	s.Features = append(s.Features, part.Features...)
 	s.WideFeatures = append(s.WideFeatures, part.WideFeatures...)
+}
+
+// Select copies the spikes that keep accepts, which it is asked in order.
+func (s *Set) Select(keep func(*Spike) bool) *Set {
+	size, wide := s.Space.Window*FeatureComponents, s.Space.WideWindow*Components
+	kept, next := &Set{Space: s.Space, Spans: s.Spans}, 0
+	for i := range s.Spikes {
+		sampled := next < len(s.Waveforms) && s.Waveforms[next].Spike == int64(i)
+		if keep(&s.Spikes[i]) {
+			if sampled {
+				waveform := s.Waveforms[next]
+				waveform.Spike = int64(len(kept.Spikes))
+				kept.Waveforms, kept.WideFeatures = append(kept.Waveforms, waveform), append(kept.WideFeatures, s.WideFeatures[next*wide:][:wide]...)
+			}
+			kept.Spikes, kept.Features = append(kept.Spikes, s.Spikes[i]), append(kept.Features, s.Features[i*size:][:size]...)
+		}
+		if sampled {
+			next++
+		}
+	}
+	return kept
 }
 
 // FeaturesOn writes spike i's features on the sites from first on into dst
