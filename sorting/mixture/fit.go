@@ -116,11 +116,7 @@ func (j *job) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cores := j.info.Streams
-	if j.info.GPU {
-		cores = 1
-	}
-	if err := j.runAll(ctx, large, 1, cores); err != nil {
+	if err := j.runAll(ctx, large, 1, j.info.Streams); err != nil {
 		return err
 	}
 	return j.runAll(ctx, small, j.workers, 1)
@@ -177,13 +173,13 @@ func (j *job) suits(b batch) bool {
 	return b.size.Tiles <= mostTiles && grid <= 16*mostTiles && j.fits(b.shape, b.size, j.budget)
 }
 
-// runAll shares the batches among workers that each have that many streams.
-func (j *job) runAll(ctx context.Context, batches []batch, workers, streams int) error {
+// runAll shares the batches among workers that each have that many cores.
+func (j *job) runAll(ctx context.Context, batches []batch, workers, cores int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
 	for range min(workers, len(batches)) {
 		group.Go(func() error {
-			w := newWorker(j, streams)
+			w := newWorker(j, cores)
 			defer w.close()
 			for i := int(taken.Add(1)); i <= len(batches); i = int(taken.Add(1)) {
 				if err := w.fit(ctx, batches[i-1]); err != nil {

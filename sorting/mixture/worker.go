@@ -3,17 +3,9 @@ package mixture
 import (
 	"context"
 	"fmt"
-	"sync"
 
 	"winnow/compute"
 	"winnow/compute/tile"
-)
-
-// In multiply-adds: a dispatch takes a few milliseconds on a small GPU and a tenth of a second on
-// a core, and a submission stays far below a desktop's watchdog.
-const (
-	dispatchWork   = 1 << 32
-	submissionWork = 1 << 37
 )
 
 // noiseSlack is, per feature, the squared distance that two points of one tight cluster rarely
@@ -23,25 +15,18 @@ const noiseSlack = 3
 // worker fits batches one after another, in buffers that it keeps.
 type worker struct {
 	*job
-	streams  []compute.Stream // several only on the CPU, where they share one large problem
+	crew     *compute.Crew
 	arena    *compute.Arena
 	mixtures *compute.Mixtures
 	capacity compute.MixtureSize
-	queued   int // multiply-adds since the last wait
 }
 
-func newWorker(j *job, streams int) *worker {
-	w := &worker{job: j, arena: compute.NewArena(j.device)}
-	for range streams {
-		w.streams = append(w.streams, j.device.NewStream())
-	}
-	return w
+func newWorker(j *job, cores int) *worker {
+	return &worker{job: j, crew: compute.NewCrew(j.device, cores), arena: compute.NewArena(j.device)}
 }
 
 func (w *worker) close() {
-	for _, s := range w.streams {
-		s.Close()
-	}
+	w.crew.Close()
 	w.arena.Free()
 }
 
@@ -68,7 +53,7 @@ func (w *worker) fit(ctx context.Context, b batch) error {
 	if err := w.reserve(b); err != nil {
 		return err
 	}
-	m, s, o := w.mixtures, w.streams[0], w.options
+	m, s, o := w.mixtures, w.crew, w.options
 	m.Count = len(b.members)
 	for i, member := range b.members {
 		m.Problems.Host()[i] = b.places[i]
@@ -77,7 +62,7 @@ func (w *worker) fit(ctx context.Context, b batch) error {
 		}
 	}
 	push(s, m, b)
-	w.run(ctx, b.size.Tiles*tile.Size*m.Width(), func(p compute.Portion) compute.Kernel {
+	w.crew.Spread(ctx, b.size.Tiles*tile.Size*m.Width(), func(p compute.Portion) compute.Kernel {
 		return compute.GatherPoints{Set: m.PointSet, Count: b.size.Tiles, Portion: p}
 	})
 	start := compute.FromLabels
@@ -91,21 +76,21 @@ func (w *worker) fit(ctx context.Context, b batch) error {
 	for step := range last + 1 { // step 0 describes the start
 		diagonal := o.DiagonalSteps > 0 && step <= o.DiagonalSteps
 		if start != compute.FromComponents {
-			w.run(ctx, work, func(p compute.Portion) compute.Kernel {
+			w.crew.Spread(ctx, work, func(p compute.Portion) compute.Kernel {
 				return compute.SumMoments{Mixtures: m, Diagonal: diagonal, Start: start, Portion: p}
 			})
 		}
-		w.run(ctx, 0, func(p compute.Portion) compute.Kernel {
+		w.crew.Spread(ctx, 0, func(p compute.Portion) compute.Kernel {
 			return compute.Maximize{Mixtures: m, Diagonal: diagonal, Start: start, PriorPoints: o.PriorPoints, Outliers: o.Outliers, Portion: p}
 		})
-		w.run(ctx, work, func(p compute.Portion) compute.Kernel {
+		w.crew.Spread(ctx, work, func(p compute.Portion) compute.Kernel {
 			return compute.Expect{Mixtures: m, Diagonal: diagonal, Constrained: b.kind&constrained != 0, Final: step == last, Portion: p}
 		})
 		start = compute.FromShares
 	}
 
 	pull(s, m, b, o.Responsibilities)
-	if err := w.wait(); err != nil {
+	if err := s.Wait(); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {
@@ -125,42 +110,14 @@ func (w *worker) eMeans(ctx context.Context, b batch) {
 		components, batches = max(components, int(p.Components)), max(batches, p.Batches())
 	}
 	for c := 0; c < components && ctx.Err() == nil; c++ {
-		w.streams[0].Run(compute.SeedCentre{Mixtures: m, Seed: seed, Component: c, Slack: noiseSlack * float32(m.Dims)})
+		w.crew.Run(compute.SeedCentre{Mixtures: m, Seed: seed, Component: c, Slack: noiseSlack * float32(m.Dims)})
 	}
 	for epoch := range compute.EMeansEpochs {
 		for i := range batches {
-			w.run(ctx, b.size.Shares*tile.Size*m.Padded()/batches, func(p compute.Portion) compute.Kernel {
+			w.crew.Spread(ctx, b.size.Shares*tile.Size*m.Padded()/batches, func(p compute.Portion) compute.Kernel {
 				return compute.AssignBatch{Mixtures: m, Seed: seed, Epoch: epoch, Batch: i, Portion: p}
 			})
-			w.streams[0].Run(compute.MoveCentres{Mixtures: m, Epoch: epoch, Batch: i})
+			w.crew.Run(compute.MoveCentres{Mixtures: m, Epoch: epoch, Batch: i})
 		}
 	}
-}
-
-// run does a kernel in portions, enough to use every stream and to keep each one short. It does
-// nothing once ctx is done. A stream's failure shows in a later wait.
-func (w *worker) run(ctx context.Context, work int, kernel func(compute.Portion) compute.Kernel) {
-	count := (work/len(w.streams)/dispatchWork + 1) * len(w.streams)
-	runOn := func(stream int) {
-		for i := stream; i < count && ctx.Err() == nil; i += len(w.streams) {
-			w.streams[stream].Run(kernel(compute.Portion{Index: i, Count: count}))
-			if stream > 0 {
-				continue
-			}
-			if w.queued += work / count; w.queued > submissionWork && w.wait() != nil {
-				return
-			}
-		}
-	}
-	var others sync.WaitGroup
-	for stream := 1; stream < len(w.streams); stream++ {
-		others.Go(func() { runOn(stream) })
-	}
-	runOn(0)
-	others.Wait()
-}
-
-func (w *worker) wait() error {
-	w.queued = 0
-	return w.streams[0].Wait()
 }
