@@ -10,6 +10,7 @@ import (
 
 	"winnow/compute/simd"
 	"winnow/sorting/metrics/linear"
+	"winnow/sorting/numeric"
 )
 
 const (
@@ -45,7 +46,7 @@ func (s *Sorting) cloud(id int32, rivals []int32) *cloud {
 	c := &cloud{dims: len(live), quota: min(quota, len(s.Spikes(id))), foreign: make([]float32, 0, quota*len(rivals)*len(live))}
 	buffer := make([]float32, modelSpikes*sites*components)
 	add := func(rows []float32, unit int32, n int) []float32 {
-		sample := thinned(s.Spikes(unit), n)
+		sample := numeric.Spread(s.Spikes(unit), n)
 		s.Model(unit).readRows(s.Set, buffer, sample, first, sites)
 		at := len(rows)
 		rows = slices.Grow(rows, len(sample)*len(live))[:at+len(sample)*len(live)]
@@ -98,8 +99,7 @@ func (c *cloud) mahalanobis(v *Values, scatter []float32) {
 			sum += mathext.GammaIncRegComp(freedom/2, squared/2)
 		}
 	}
-	partition(distances, n-1)
-	v[IsolationDistance], v[LRatio] = distances[n-1], sum/float64(c.quota)
+	v[IsolationDistance], v[LRatio] = ranked(distances, n-1), sum/float64(c.quota)
 }
 
 func (c *cloud) dPrime(ownScatter []float32) float64 {
@@ -126,7 +126,7 @@ func (c *cloud) dPrime(ownScatter []float32) float64 {
 }
 
 func (c *cloud) thinnedRows(rows []float32, n int) []float32 {
-	return slices.Concat(thinned(slices.Collect(slices.Chunk(rows, c.dims)), n)...)
+	return slices.Concat(numeric.Spread(slices.Collect(slices.Chunk(rows, c.dims)), n)...)
 }
 
 func (c *cloud) neighbourRates() (hit, miss float64) {

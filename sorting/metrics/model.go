@@ -8,6 +8,7 @@ import (
 
 	"winnow/compute/simd"
 	"winnow/sorting/metrics/linear"
+	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 )
 
@@ -123,7 +124,7 @@ func (s *Sorting) Model(id int32) *Model {
 		if !s.HasFeatures() || len(u.spikes) == 0 {
 			return nil
 		}
-		sample := thinned(u.spikes, modelSpikes)
+		sample := numeric.Spread(u.spikes, modelSpikes)
 		times := s.timesOf(sample)
 		m := &Model{
 			First: s.window(sample), Dims: s.Set.Space.Window * components, spikes: len(sample),
@@ -138,7 +139,7 @@ func (s *Sorting) Model(id int32) *Model {
 
 // window is the commonest first site of the spikes' features.
 func (s *Sorting) window(indices []int32) int {
-	return s.commonest(thinned(indices, 15), func(spike *spikes.Spike) uint16 { return spike.FirstSite })
+	return s.commonest(numeric.Spread(indices, 15), func(spike *spikes.Spike) uint16 { return spike.FirstSite })
 }
 
 // observed gives each feature's mean over the spikes whose window has it, and the spikes'

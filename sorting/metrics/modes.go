@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"winnow/sorting/metrics/linear"
+	"winnow/sorting/numeric"
 )
 
 const (
@@ -49,7 +50,7 @@ func (s *Sorting) Modes(id int32) Modes {
 		if m == nil || len(m.Nuisance) == 0 {
 			return Modes{}
 		}
-		sample := thinned(u.spikes, modelSpikes)
+		sample := numeric.Spread(u.spikes, modelSpikes)
 		rows := m.Rows(s.Set, sample, m.First, s.Set.Space.Window)
 		m.Detrend(s.Set, rows, sample)
 		directions := append(slices.Clone(m.Shape), m.Nuisance[0])
@@ -94,7 +95,7 @@ func (s *Sorting) weighModes(id int32, modes *Modes) {
 	indices := s.Spikes(id)
 	// Whole stretches keep close pairs of spikes together.
 	stretches := slices.Collect(slices.Chunk(indices, modeSpikes/20))
-	indices = slices.Concat(thinned(stretches, 20)...)
+	indices = slices.Concat(numeric.Spread(stretches, 20)...)
 	var below, above []int64
 	for i, value := range s.Project(modes.Axes[0], indices) {
 		if time := s.Set.Spikes[indices[i]].Time; value < modes.At {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 )
 
@@ -28,7 +29,7 @@ func (s *Sorting) Site(id int32) int {
 		if len(s.Set.Space.Sites) == 0 || len(u.spikes) == 0 {
 			return -1
 		}
-		return s.commonest(thinned(u.spikes, 15), func(spike *spikes.Spike) uint16 { return spike.Site })
+		return s.commonest(numeric.Spread(u.spikes, 15), func(spike *spikes.Spike) uint16 { return spike.Site })
 	})
 }
 

@@ -2,7 +2,10 @@ package metrics
 
 import (
 	"math"
-	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"winnow/sorting/numeric"
 )
 
 // quantile interpolates as NumPy does, in linear time. It reorders values, which hold no NaN.
@@ -12,41 +15,19 @@ func quantile(values []float64, q float64) float64 {
 	}
 	place := q * float64(len(values)-1)
 	k := int(place)
-	partition(values, k)
+	low := ranked(values, k)
 	if place == float64(k) {
-		return values[k]
+		return low
 	}
-	return values[k] + (place-float64(k))*(slices.Min(values[k+1:])-values[k])
+	return low + (place-float64(k))*(floats.Min(values[k+1:])-low)
+}
+
+// ranked is the k-th least value, counting from 0. It leaves the greater values after position k.
+func ranked(values []float64, k int) float64 {
+	return numeric.Quantile(values, (float64(k)+0.5)/float64(len(values)))
 }
 
 func median(values []float64) float64 { return quantile(values, 0.5) }
-
-// partition moves the k-th least value to position k, with none greater before it and none less after.
-func partition(values []float64, k int) {
-	for low, high := 0, len(values)-1; low < high; {
-		a, b, c := values[low], values[k], values[high]
-		pivot := max(min(a, b), min(max(a, b), c))
-		i, j := low, high
-		for i <= j {
-			for values[i] < pivot {
-				i++
-			}
-			for values[j] > pivot {
-				j--
-			}
-			if i <= j {
-				values[i], values[j] = values[j], values[i]
-				i, j = i+1, j-1
-			}
-		}
-		if j < k {
-			low = i
-		}
-		if k < i {
-			high = j
-		}
-	}
-}
 
 // known reports whether a per-spike quantity was recorded: finite throughout and not all zero.
 func known(values []float64) bool {

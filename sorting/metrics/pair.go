@@ -7,6 +7,7 @@ import (
 
 	"winnow/compute/simd"
 	"winnow/sorting/metrics/linear"
+	"winnow/sorting/numeric"
 )
 
 // Kind says how two units relate.
@@ -101,13 +102,13 @@ func (s *Sorting) separation(a, b int32) (whole, shape, sizeRatio float64) {
 	}
 	var moments []moment
 	for _, id := range []int32{a, b} {
-		for _, time := range s.timesOf(thinned(s.Spikes(id), 24)) {
+		for _, time := range s.timesOf(numeric.Spread(s.Spikes(id), 24)) {
 			beyond := max(math.Abs(x.Course.offset(space, time)), math.Abs(y.Course.offset(space, time)), 1)
 			moments = append(moments, moment{time, beyond})
 		}
 	}
 	closest := slices.MinFunc(moments, func(m, n moment) int { return cmp.Compare(m.beyond, n.beyond) }).beyond
-	moments = thinned(slices.DeleteFunc(moments, func(m moment) bool { return m.beyond > closest }), 8)
+	moments = numeric.Spread(slices.DeleteFunc(moments, func(m moment) bool { return m.beyond > closest }), 8)
 
 	first := min(x.First, y.First)
 	sites := max(x.First, y.First) + space.Window - first
@@ -151,7 +152,7 @@ func (s *Sorting) Coincide(a, b int32) bool {
 func (s *Sorting) confusion(a, b int32) float64 {
 	const spikes, stretch = 256, 32
 	x, y, space := s.Model(a), s.Model(b), s.Set.Space
-	sample := thinned(s.Spikes(a), spikes)
+	sample := numeric.Spread(s.Spikes(a), spikes)
 	rows, times := x.Rows(s.Set, sample, x.First, space.Window), s.timesOf(sample)
 	gauge, mean := NewGauge(x.First, space.Window, x, y), make([]float32, x.Dims)
 	misfit := func(m *Model, i int) (squared, estimateError float64) {

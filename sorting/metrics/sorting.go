@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 )
 
@@ -126,15 +127,4 @@ func InTimeOrder(set *spikes.Set, indices []int32) {
 }
 
 // Sample picks at most n evenly spread items. The result may share memory with the input.
-func Sample(indices []int32, n int) []int32 { return thinned(indices, n) }
-
-func thinned[T any](items []T, n int) []T {
-	if len(items) <= n {
-		return items
-	}
-	picked := make([]T, max(n, 0))
-	for i := range picked {
-		picked[i] = items[(2*i+1)*len(items)/(2*n)]
-	}
-	return picked
-}
+func Sample(indices []int32, n int) []int32 { return numeric.Spread(indices, n) }

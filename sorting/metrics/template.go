@@ -6,6 +6,7 @@ import (
 
 	"winnow/compute/simd"
 	"winnow/sorting/metrics/linear"
+	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 )
 
@@ -88,10 +89,10 @@ func (s *Sorting) average(id int32) *average {
 				}
 			}
 		}
-		sample := thinned(u.spikes, modelSpikes)
+		sample := numeric.Spread(u.spikes, modelSpikes)
 		switch {
 		case len(waveforms) >= leastWaveforms || len(waveforms) > 0 && !s.HasFeatures():
-			return s.wideAverage(id, thinned(waveforms, modelSpikes), sample)
+			return s.wideAverage(id, numeric.Spread(waveforms, modelSpikes), sample)
 		case s.HasFeatures() && len(sample) > 0:
 			first := s.window(sample)
 			_, mean := s.observed(sample, first, s.Set.Space.Window)
@@ -168,7 +169,7 @@ func (s *Sorting) SingleWaveforms(id int32, n int) [][]float32 {
 	}
 	var waveforms [][]float32
 	row := make([]float32, len(a.mean))
-	for _, member := range thinned(a.members, n) {
+	for _, member := range numeric.Spread(a.members, n) {
 		a.read(s.Set, row, member)
 		waveforms = append(waveforms, s.Set.Space.Microvolts(row, a.first, a.components))
 	}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"winnow/compute/simd"
+	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 )
 
@@ -93,7 +94,7 @@ func (t *Train) Against(second *Train, limit int) Timing {
 		timing.Lead = -timing.Lead
 		return timing
 	}
-	sample := thinned(t.Times, limit)
+	sample := numeric.Spread(t.Times, limit)
 	n := float64(len(sample))
 	bin, side := max(samples(t.rate, shadowMS), 1), int(burstMS/shadowMS)
 	counts := Correlogram(sample, second.Times, bin, side)
