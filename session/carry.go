@@ -54,7 +54,7 @@ func (s *Session) carryFrom(source folder) error {
 	defer opened.close()
 	var marked []*Unit
 	for i, unit := range provisional.units { // marks leave the units in their places
-		if given := &opened.manifest.Units[i]; unit.UserLabel != given.Label || unit.Note != given.Note {
+		if given := &opened.manifest.Units[i]; unit.UserLabel != given.UserLabel || unit.Note != given.Note {
 			marked = append(marked, unit)
 		}
 	}

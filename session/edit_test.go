@@ -108,7 +108,7 @@ func FuzzParseEdit(f *testing.F) {
 
 func TestEveryKindOfSplitKeepsAllSpikes(t *testing.T) {
 	s := newSession(t)
-	do(t, s, "label 0 1 2 3 good", "merge 4 5")
+	do(t, s, "label 0 1 2 good", "merge 3 4 5")
 	merged := s.Snapshot()
 	for _, text := range []string{
 		"split 6", "split 6 into 3", "split 6 hdbscan", "split 6 cut time 15", "split 6 cut best1 0",
@@ -152,6 +152,7 @@ func TestNewUnitsInheritWhatStillHolds(t *testing.T) {
 	for _, step := range [][2]string{
 		{"merge 0 1", "good: bursty; drifts|"},
 		{"trim 6 time 0 5", "good: bursty; drifts|: bursty; drifts|"},
+		{"merge 7 8", ": bursty; drifts|"},
 		{"merge 2 3", ": |"},
 	} {
 		got := ""

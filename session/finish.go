@@ -68,14 +68,14 @@ func (w *writer) finish(ctx context.Context, given map[int32]Given, sampled bool
 		return nil, err
 	}
 
-	whole := manifest{contents: written, Units: make([]storedUnit, len(measured))}
+	whole := manifest{contents: written, Units: make(unitTable, len(measured))}
 	done := &outcome{Units: len(measured), Seconds: set.Seconds()}
 	for i, unit := range measured {
 		known := given[unit.ID]
 		if sampled && known.Spikes > 0 {
 			unit.Spikes = known.Spikes
 		}
-		whole.Units[i] = storedUnit{Measured: unit, Label: known.Label, SorterLabel: known.SorterLabel, Note: Printable(known.Note), List: lists[unit.ID]}
+		whole.Units[i] = Unit{Unit: unit, UserLabel: known.Label, SorterLabel: known.SorterLabel, Note: known.Note, list: lists[unit.ID]}
 		done.Spikes += unit.Spikes
 		done.Labelled = done.Labelled || known.Label != Unlabelled || known.Note != ""
 	}

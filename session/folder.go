@@ -54,8 +54,8 @@ type contents struct {
 // manifest is sorting.json.
 type manifest struct {
 	contents
-	Model bool         `json:"model"`
-	Units []storedUnit `json:"units"`
+	Model bool      `json:"model"`
+	Units unitTable `json:"units"`
 }
 
 func (f folder) path(name string) string { return filepath.Join(string(f), name) }

@@ -80,7 +80,8 @@ func loadHeader(dir string) (*header, error) {
 
 // Is tells whether path is a session folder, whole or not.
 func Is(path string) bool {
-	if exists(filepath.Join(path, jobLock)) && exists(filepath.Join(path, editLock)) {
+	first := header{Generation: 1}
+	if first.folder(path).whole() || exists(filepath.Join(path, jobLock)) && exists(filepath.Join(path, editLock)) {
 		return true
 	}
 	// Other programs, too, write files of the header's name.

@@ -25,14 +25,14 @@ const (
 
 // entry is a line of the journal. It holds an edit's outcome, so that replaying it computes nothing.
 type entry struct {
-	Operation operation    `json:"operation"`
-	Time      time.Time    `json:"time"`
-	Command   string       `json:"command,omitempty"`
-	Summary   string       `json:"summary,omitempty"`
-	Removed   []int32      `json:"removed,omitempty"`
-	Units     []storedUnit `json:"units,omitempty"` // new, changed or measured again
-	Marks     []mark       `json:"marks,omitempty"`
-	Arrays    extents      `json:"arrays,omitempty"` // those that have grown
+	Operation operation `json:"operation"`
+	Time      time.Time `json:"time"`
+	Command   string    `json:"command,omitempty"`
+	Summary   string    `json:"summary,omitempty"`
+	Removed   []int32   `json:"removed,omitempty"`
+	Units     unitTable `json:"units,omitempty"` // new, changed or measured again
+	Marks     []mark    `json:"marks,omitempty"`
+	Arrays    extents   `json:"arrays,omitempty"` // those that have grown
 }
 
 // mark is a unit's label and note after an edit.
@@ -192,19 +192,19 @@ func (s *Snapshot) changeOf(e *entry) (*change, error) {
 		made.before = append(made.before, s.Unit(id))
 	}
 	for i := range e.Units {
-		if old := s.Unit(e.Units[i].Measured.ID); old != nil {
+		if old := s.Unit(e.Units[i].ID); old != nil {
 			made.before = append(made.before, old)
 		}
-		made.after = append(made.after, e.Units[i].unit())
+		made.after = append(made.after, &e.Units[i])
 	}
 	for _, mark := range e.Marks {
 		old := s.Unit(mark.ID)
 		if old == nil {
 			return nil, s.require([]int32{mark.ID})
 		}
-		marked := old.stored()
-		marked.Label, marked.Note = mark.Label, mark.Note
-		made.before, made.after = append(made.before, old), append(made.after, marked.unit())
+		marked := *old
+		marked.UserLabel, marked.Note = printable(mark.Label), Printable(mark.Note)
+		made.before, made.after = append(made.before, old), append(made.after, &marked)
 	}
 	return made, nil
 }

@@ -153,6 +153,7 @@ func (d *Draft) tidy() {
 	for _, path := range []string{filepath.Join(d.dir, progressFile), d.folder.path(learningFile), d.folder.path(matchedFile)} {
 		_ = os.Remove(path)
 	}
+	store.RemoveTemporaries(d.dir)
 	store.RemoveTemporaries(string(d.folder))
 	d.header.sweep(d.dir)
 	settlePreview(d.dir)
@@ -272,6 +273,7 @@ func (d *Draft) Preview(sample *spikes.Set) error {
 	if err != nil {
 		return err
 	}
+	store.SyncFolder(d.dir) // labels will depend on the new folder's name
 	defer w.abandon()
 	if err := w.append(sample); err != nil {
 		return err

@@ -81,15 +81,18 @@ func (e *Edit) describe(marks []mark) string {
 
 // inherited gives a new unit its parents' notes, and their label if they agree and keepsLabel.
 func inherited(parents []*Unit, keepsLabel bool) (label Label, note string) {
+	const separator = "; "
 	var notes []string
 	for _, parent := range parents {
 		keepsLabel = keepsLabel && parent.UserLabel == parents[0].UserLabel
-		if parent.Note != "" && !slices.Contains(notes, parent.Note) {
-			notes = append(notes, parent.Note)
+		for note := range strings.SplitSeq(parent.Note, separator) {
+			if note != "" && !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
 		}
 	}
 	if keepsLabel {
 		label = parents[0].UserLabel
 	}
-	return label, strings.Join(notes, "; ")
+	return label, strings.Join(notes, separator)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 
 	"winnow/compute"
 	"winnow/sorting"
@@ -86,8 +85,8 @@ func (s *Session) search(ctx context.Context, before *Snapshot, id int32) (found
 	ordered.Features = ordered.Features[:min(len(ordered.Features), before.sorted*ordered.Space.Window*spikes.FeatureComponents)]
 	unitOf := before.unitOf()[:before.sorted]
 	aside, err = s.onDevice(func(device compute.Device) (err error) {
-		_, _ = rec, unitOf
-		return errors.ErrUnsupported
+		found, err = sorting.Recover(ctx, device, rec, &model, &ordered, unitOf, id, sorting.Options{Settings: s.header.Plan.Settings})
+		return err
 	})
 	return found, aside, err
 }
@@ -113,13 +112,9 @@ func (s *Snapshot) unseen(id int32, found *spikes.Set) *spikes.Set {
 		}
 	}
 	slices.Sort(known)
-	near, size := int64(sameSpikeSeconds*set.Space.SampleRate), set.Space.Window*spikes.FeatureComponents
-	kept := &spikes.Set{}
-	for i, spike := range found.Spikes {
-		next := sort.Search(len(known), func(k int) bool { return known[k] >= spike.Time-near })
-		if next == len(known) || known[next] > spike.Time+near {
-			kept.Spikes, kept.Features = append(kept.Spikes, spike), append(kept.Features, found.Features[i*size:][:size]...)
-		}
-	}
-	return kept
+	near := int64(sameSpikeSeconds * set.Space.SampleRate)
+	return found.Select(func(spike *spikes.Spike) bool {
+		next, _ := slices.BinarySearch(known, spike.Time-near)
+		return next == len(known) || known[next] > spike.Time+near
+	})
 }

@@ -49,10 +49,10 @@ func (s *Session) refitting(ctx context.Context, before *Snapshot, edit Edit) (e
 		}
 		for i := range e.Units {
 			unit := &e.Units[i]
-			if place := slices.Index(outcome.Created, unit.Measured.ID); place >= 0 {
+			if place := slices.Index(outcome.Created, unit.ID); place >= 0 {
 				trimmed := edit.Kind == TrimOutliers || edit.Kind == TrimTime
-				unit.Label, unit.Note = inherited(parents, edit.Kind == Merge || trimmed && place == 0)
-				unit.Parents, unit.Pin = slices.Clone(edit.Units), outcome.Pins[unit.Measured.ID]
+				unit.UserLabel, unit.Note = inherited(parents, edit.Kind == Merge || trimmed && place == 0)
+				unit.Parents, unit.pin = slices.Clone(edit.Units), outcome.Pins[unit.ID]
 			}
 		}
 		return effect{entry: e, sorting: outcome.After}, nil
@@ -65,16 +65,16 @@ func protected(unit *Unit, edit Edit) bool {
 }
 
 // remeasured gives units their new metrics and members. Those that s has keep all else.
-func (s *Snapshot) remeasured(after *metrics.Sorting, measured []metrics.Unit) []storedUnit {
-	units := make([]storedUnit, len(measured))
+func (s *Snapshot) remeasured(after *metrics.Sorting, measured []metrics.Unit) unitTable {
+	units := make(unitTable, len(measured))
 	for i, fresh := range measured {
 		unit := &units[i]
 		if old := s.Unit(fresh.ID); old != nil {
-			*unit = old.stored()
+			*unit = *old
 		}
-		unit.Measured = fresh
+		unit.Unit = fresh
 		if members := after.Spikes(fresh.ID); !sameMembers(members, unit.members) {
-			unit.members, unit.List = members, list{}
+			unit.members, unit.list = members, list{}
 		}
 	}
 	return units
@@ -92,7 +92,7 @@ func (e *Edit) run(ctx context.Context, editor refit.Editor) (*refit.Outcome, er
 	case SplitEM:
 		return editor.SplitEM(ctx, id, e.Parts)
 	case SplitDensity:
-		return nil, errors.ErrUnsupported
+		return editor.SplitHDBSCAN(ctx, id, e.MinSize)
 	case SplitCut:
 		return editor.SplitCut(ctx, id, axes[0], e.At)
 	case SplitLasso:

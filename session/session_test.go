@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"winnow/recording"
 	"winnow/session"
@@ -126,6 +127,26 @@ func TestDamageIsNamed(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestDamageInALargeArray(t *testing.T) {
+	large := &spikes.Set{Space: smallSet().Space, Spans: smallSet().Spans, Spikes: make([]spikes.Spike, 1<<20+1)}
+	for i := range large.Spikes {
+		large.Spikes[i].Unit = -1
+	}
+	s, err := session.FromSet(t.Context(), t.TempDir(), large)
+	must(t, err)
+	must(t, s.Close())
+	path := filepath.Join(s.Dir(), "sorting-1", "spikes.bin")
+	written, err := os.Stat(path)
+	must(t, err)
+	must(t, os.WriteFile(path, make([]byte, written.Size()), 0o666))
+	must(t, os.Chtimes(path, time.Time{}, written.ModTime().Add(time.Second)))
+	_, err = session.Open(s.Dir())
+	wantText(t, err, "spikes.bin")
+
+	must(t, os.Chtimes(path, time.Time{}, written.ModTime())) // as when the disk itself decays
+	wantText(t, open(t, s.Dir()).Verify(t.Context()), "spikes.bin")
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"winnow/session/store"
 	"winnow/sorting/metrics"
+	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 )
 
@@ -57,9 +59,12 @@ func (s *stored) replay() (*Snapshot, error) {
 		return &DamageError{File: path, Problem: fmt.Sprintf("cannot be replayed at line %d: %v", line+1, err)}
 	}
 	entries := make([]entry, len(lines))
-	grown := maps.Clone(s.manifest.Arrays)
-	for i, line := range lines {
-		if err := json.Unmarshal(line, &entries[i]); err != nil {
+	errs := make([]error, len(lines))
+	numeric.Parallel(len(lines), func(i int) { errs[i] = json.Unmarshal(lines[i], &entries[i]) })
+	grown := extents{}
+	maps.Copy(grown, s.manifest.Arrays)
+	for i, err := range errs {
+		if err != nil {
 			return nil, damaged(i, err)
 		}
 		maps.Copy(grown, entries[i].Arrays)
@@ -73,12 +78,12 @@ func (s *stored) replay() (*Snapshot, error) {
 	}
 
 	snapshot := &Snapshot{sorted: spikesIn(s.manifest.Arrays)}
-	if err := s.findMembers(s.manifest.Units); err != nil {
+	sorted := slices.Clone(s.manifest.Units)
+	if err := s.findMembers(sorted); err != nil {
 		return nil, &DamageError{File: s.folder.path(manifestFile), Problem: "cannot be used: " + err.Error()}
 	}
-	for i := range s.manifest.Units {
-		unit := s.manifest.Units[i].unit()
-		snapshot.units, snapshot.nextID = append(snapshot.units, unit), unit.ID+1
+	for i := range sorted {
+		snapshot.units, snapshot.nextID = append(snapshot.units, &sorted[i]), sorted[i].ID+1
 	}
 	for i := range entries {
 		if err := s.findMembers(entries[i].Units); err != nil {
@@ -97,12 +102,12 @@ func (s *stored) replay() (*Snapshot, error) {
 	return snapshot, nil
 }
 
-func (s *stored) findMembers(units []storedUnit) error {
+func (s *stored) findMembers(units unitTable) error {
 	for i := range units {
-		list := units[i].List
+		list := units[i].list
 		indices := store.Values[int32](s.arrays.data(list.File))
 		if list.Offset < 0 || list.Count < 0 || list.Count > len(indices)-list.Offset {
-			return fmt.Errorf("the spikes of unit %d are not stored", units[i].Measured.ID)
+			return fmt.Errorf("the spikes of unit %d are not stored", units[i].ID)
 		}
 		units[i].members = indices[list.Offset:][:list.Count:list.Count]
 	}
@@ -114,8 +119,8 @@ func (s *stored) place(e *entry) (lists [][]byte) {
 	const indexBytes = 4
 	offset := int(s.extents[membersFile].Bytes / indexBytes)
 	for i := range e.Units {
-		if unit := &e.Units[i]; unit.List.File == "" {
-			unit.List = list{File: membersFile, Offset: offset, Count: len(unit.members)}
+		if unit := &e.Units[i]; unit.list.File == "" {
+			unit.list = list{File: membersFile, Offset: offset, Count: len(unit.members)}
 			lists, offset = append(lists, store.Bytes(unit.members)), offset+len(unit.members)
 		}
 	}

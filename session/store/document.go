@@ -158,7 +158,7 @@ func IsDocument(path string) bool {
 	return bytes.Contains(data, []byte(`"crc32c"`))
 }
 
-// RemoveTemporaries clears a folder of what killed writers left. None may be at work there.
+// RemoveTemporaries clears a folder of what killed writers left. A Save that is under way there fails.
 func RemoveTemporaries(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
