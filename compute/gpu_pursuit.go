@@ -41,12 +41,13 @@ func (k Score) onGPU(l launcher) {
 	const counters, groups = 2, 4096
 	p := pursuitLaunch{k.Geometry, k.Templates, k.Events, k.Residual}
 	var worklist *memory
+	var turn int
 	if s, running := l.(*gpuStream); running {
-		worklist = s.worklist(4 * (counters + p.cells()*CellEvents))
+		worklist, turn = s.worklist(4 * (counters + p.cells()*CellEvents))
 	}
 	buffers := p.buffers(worklist)
-	l.launch("score_list", spread(ceilDiv(p.cells(), 8)), p.constants(floatWord(k.Exclusion)), buffers)
-	l.launch("score", [3]int{min(p.cells(), groups), 1, 1}, p.constants(), buffers, sitesEach(k.Geometry.Window))
+	l.launch("score_list", spread(p.cells()/8+1), p.constants(turn, floatWord(k.Exclusion)), buffers)
+	l.launch("score", [3]int{min(p.cells(), groups), 1, 1}, p.constants(turn), buffers, sitesEach(k.Geometry.Window))
 }
 
 func (k Select) onGPU(l launcher) {

@@ -15,8 +15,13 @@ func (k Filter) onGPU(l launcher) {
 }
 
 func (k Reference) onGPU(l launcher) {
-	l.launch("reference", spread(k.Sets.Len()*k.Samples/16),
-		words(k.Sets.Len(), k.Samples, k.Signal.Stride, floatWord(k.Width)),
+	const threads, held, maxLanes = 256, 24, 16
+	lanes := 1 // enough to hold a set of the mean size
+	for lanes < maxLanes && lanes*held*k.Sets.Len()*k.Signal.Stride < k.Signal.Len()-k.Signal.Stride {
+		lanes *= 2
+	}
+	l.launch("reference", spread(k.Sets.Len()*ceilDiv(k.Samples, threads/lanes)),
+		words(k.Sets.Len(), k.Samples, k.Signal.Stride, lanes, floatWord(k.Width)),
 		[]*memory{k.Signal.memory, k.Sets.memory})
 }
 

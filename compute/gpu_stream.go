@@ -24,6 +24,7 @@ type gpuStream struct {
 	err          error
 	listed       *memory // see worklist
 	listedBytes  int
+	turn         int
 
 	// The batch so far.
 	uploads   []gpuCommand // run first, on the transfer engine
@@ -82,8 +83,8 @@ func (s *gpuStream) release() {
 	}
 }
 
-// worklist is working memory of at least that size for shaders/worklist.glsl, zero at first.
-func (s *gpuStream) worklist(bytes int) *memory {
+// worklist is working memory of at least that size for shaders/worklist.glsl, and whose turn it is.
+func (s *gpuStream) worklist(bytes int) (list *memory, turn int) {
 	if s.err == nil && bytes > s.listedBytes {
 		if s.listed != nil {
 			s.flush()
@@ -93,7 +94,8 @@ func (s *gpuStream) worklist(bytes int) *memory {
 			s.listed, s.err = s.device.allocate(bytes, false)
 		}
 	}
-	return s.listed
+	s.turn ^= 1
+	return s.listed, s.turn
 }
 
 func (s *gpuStream) Run(k Kernel) { k.onGPU(s) }

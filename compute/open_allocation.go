@@ -11,19 +11,12 @@ import (
 // environment looks a variable up, as os.LookupEnv does.
 type environment func(name string) (string, bool)
 
-// PCI vendor ids.
-const (
-	vendorNVIDIA = 0x10de
-	vendorAMD    = 0x1002
-	vendorIntel  = 0x8086
-)
-
 // visibilityVariables are how users and schedulers hand out each vendor's cards. Vulkan drivers
 // ignore them, so they are applied here. Of a vendor's, the first that is set counts.
 var visibilityVariables = map[uint32][]string{
-	vendorNVIDIA: {"CUDA_VISIBLE_DEVICES"},
-	vendorAMD:    {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"},
-	vendorIntel:  {"ZE_AFFINITY_MASK"},
+	vulkan.NVIDIA: {"CUDA_VISIBLE_DEVICES"},
+	vulkan.AMD:    {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"},
+	vulkan.Intel:  {"ZE_AFFINITY_MASK"},
 }
 
 // withholds says why the process may not use an adapter, which is its vendor's ordinal-th, or "".

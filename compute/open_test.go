@@ -19,9 +19,9 @@ func TestChoosingAnAdapter(t *testing.T) {
 			PCI: [4]uint32{0, bus}, UUID: [16]byte{0xab, byte(bus)},
 		}
 	}
-	software, laptop := card("software", vulkan.Software, 0x10005, 0, 64), card("laptop", vulkan.Integrated, vendorIntel, 0, 32)
-	small, large := card("small", vulkan.Discrete, vendorNVIDIA, 1, 8), card("large", vulkan.Discrete, vendorNVIDIA, 2, 24)
-	radeon, old := card("radeon", vulkan.Discrete, vendorAMD, 3, 16), card("old", vulkan.Discrete, vendorAMD, 4, 4)
+	software, laptop := card("software", vulkan.Software, 0x10005, 0, 64), card("laptop", vulkan.Integrated, vulkan.Intel, 0, 32)
+	small, large := card("small", vulkan.Discrete, vulkan.NVIDIA, 1, 8), card("large", vulkan.Discrete, vulkan.NVIDIA, 2, 24)
+	radeon, old := card("radeon", vulkan.Discrete, vulkan.AMD, 3, 16), card("old", vulkan.Discrete, vulkan.AMD, 4, 4)
 	old.Lacks = "Vulkan 1.2"
 	type machine = []*vulkan.Adapter
 	server := machine{software, large, small}

@@ -3,7 +3,7 @@
 // shifts the features to every lag, and tries the candidates 32 at a time.
 #include "pursuit.glsl"
 
-layout(push_constant) uniform Constants { PURSUIT_SIZES; };
+layout(push_constant) uniform Constants { PURSUIT_SIZES, turn; };
 #include "project.glsl"
 #include "worklist.glsl"
 
@@ -13,7 +13,7 @@ const int TRIED = 32, SUMS = LAGS + 1; // the dot at each lag, then the template
 
 shared vec4 lagged[SITES * LAG_QUADS];
 shared float partial[SUMS][THREADS + 1], dots[TRIED][SUMS + 1];
-shared int eventCount, bestGain, bestRank;
+shared int bestGain, bestRank;
 shared float ownGain;
 
 int thread;
@@ -135,16 +135,5 @@ void score(int slot) {
 
 void main() {
     thread = int(gl_LocalInvocationID.x);
-    int groups = int(gl_NumWorkGroups.x);
-    if (thread == 0) {
-        eventCount = atomicAdd(listed, 0);
-        memoryBarrierBuffer();
-        if (atomicAdd(finished, 1) == groups - 1) { // every workgroup has read the count
-            memoryBarrierBuffer();
-            atomicExchange(listed, 0);
-            atomicExchange(finished, 0);
-        }
-    }
-    barrier();
-    for (int i = int(gl_WorkGroupID.x); i < eventCount; i += groups) score(worklist[i]);
+    for (int i = int(gl_WorkGroupID.x); i < listed[turn]; i += int(gl_NumWorkGroups.x)) score(worklist[i]);
 }

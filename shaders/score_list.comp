@@ -4,7 +4,7 @@
 
 const int CELLS = 8;
 layout(local_size_x = CELL_EVENTS, local_size_y = CELLS) in;
-layout(push_constant) uniform Constants { PURSUIT_SIZES; float exclusion; };
+layout(push_constant) uniform Constants { PURSUIT_SIZES, turn; float exclusion; };
 #include "coupling.glsl"
 #include "worklist.glsl"
 
@@ -38,5 +38,6 @@ void main() {
     }
     barrier();
 
-    if (stale && (barred[local] >> lane & 1) == 0) worklist[atomicAdd(listed, 1)] = slot;
+    if (stale && (barred[local] >> lane & 1) == 0) worklist[atomicAdd(listed[turn], 1)] = slot;
+    if (slot == 0) listed[1 - turn] = 0;
 }

@@ -1,2 +1,3 @@
-// The slots that score_list leaves for score, in any order. The counters are 0 between kernels.
-layout(binding = 13, std430) buffer Worklist { int listed, finished, worklist[]; };
+// The slots that score_list leaves for score, in any order. Successive kernels take turns with the
+// two counts, and each clears the other's.
+layout(binding = 13, std430) buffer Worklist { int listed[2], worklist[]; };

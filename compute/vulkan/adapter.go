@@ -19,6 +19,13 @@ const (
 	portabilitySubset = "VK_KHR_portability_subset"
 )
 
+// PCI vendor ids.
+const (
+	NVIDIA = 0x10de
+	AMD    = 0x1002
+	Intel  = 0x8086
+)
+
 // Kind is the type of an adapter, the most capable first.
 type Kind int
 

@@ -19,7 +19,7 @@ const (
 )
 
 // queuesPerEngine is enough to fill one queue's gaps; each more slows start-up.
-var queuesPerEngine = [...]uint32{Compute: Tune("CQ", 4), Transfer: Tune("TQ", 1)}
+var queuesPerEngine = [...]uint32{Compute: Tune("CQ", 2), Transfer: Tune("TQ", 1)}
 
 // Tune is temporary.
 func Tune(name string, value uint32) uint32 {
@@ -38,7 +38,7 @@ type Device struct {
 	vk                       struct {
 		DestroyDevice, GetDeviceQueue, QueueSubmit,
 		CreateBuffer, DestroyBuffer, GetBufferMemoryRequirements,
-		AllocateMemory, FreeMemory, BindBufferMemory, MapMemory,
+		AllocateMemory, FreeMemory, BindBufferMemory, MapMemory, GetMemoryHostPointerPropertiesEXT,
 		CreateDescriptorSetLayout, DestroyDescriptorSetLayout,
 		CreatePipelineLayout, DestroyPipelineLayout,
 		CreatePipelineCache, DestroyPipelineCache, GetPipelineCacheData,
@@ -89,6 +89,9 @@ func (a *Adapter) Open(cache []byte) (*Device, error) {
 	extensions := []*byte{cString(pushDescriptors)}
 	if a.extensions[portabilitySubset] { // must be enabled where it exists
 		extensions = append(extensions, cString(portabilitySubset))
+	}
+	if a.importsHostMemory() {
+		extensions = append(extensions, cString(hostMemoryImport))
 	}
 	info := deviceCreateInfo{
 		header:     header{kind: typeDeviceCreateInfo},

@@ -36,7 +36,10 @@ const (
 	typeMemoryBarrier         structureType = 46
 	typeVulkan11Properties    structureType = 50
 	typeProperties2           structureType = 1000059001
+	typeExternalBuffer        structureType = 1000072000
 	typeDebugMessenger        structureType = 1000128004
+	typeImportHostPointer     structureType = 1000178000
+	typeHostPointerProperties structureType = 1000178001
 	typeDriverProperties      structureType = 1000196000
 	typePCIBusInfo            structureType = 1000212000
 )
@@ -190,6 +193,18 @@ type memoryAllocateInfo struct {
 	header
 	size      uint64
 	typeIndex uint32
+}
+
+// maskInfo is both VkExternalMemoryBufferCreateInfo and VkMemoryHostPointerPropertiesEXT.
+type maskInfo struct {
+	header
+	mask uint32
+}
+
+type importMemoryHostPointerInfo struct {
+	header
+	handleType uint32
+	pointer    *byte
 }
 
 type descriptorSetLayoutBinding struct {

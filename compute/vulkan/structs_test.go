@@ -32,6 +32,8 @@ func TestStructsMatchC(t *testing.T) {
 		{unsafe.Sizeof(bufferCreateInfo{}), 56},
 		{unsafe.Sizeof(memoryRequirements{}), 24},
 		{unsafe.Sizeof(memoryAllocateInfo{}), 32},
+		{unsafe.Sizeof(maskInfo{}), 24},
+		{unsafe.Sizeof(importMemoryHostPointerInfo{}), 32},
 		{unsafe.Sizeof(descriptorSetLayoutBinding{}), 24},
 		{unsafe.Sizeof(descriptorSetLayoutCreateInfo{}), 32},
 		{unsafe.Sizeof(pipelineLayoutCreateInfo{}), 48},
@@ -75,7 +77,7 @@ func TestMemoryTypeChoice(t *testing.T) {
 		onHost  bool
 		want    uint32
 	}{{0b111111, false, 1}, {0b111101, false, 5}, {0b111111, true, 4}, {0b101111, true, 2}} {
-		if got := card.choose(c.allowed, c.onHost); got != c.want {
+		if got, _ := card.choose(c.allowed, c.onHost); got != c.want {
 			t.Errorf("choose(%06b, %v) = %d, want %d", c.allowed, c.onHost, got, c.want)
 		}
 	}
