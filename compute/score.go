@@ -73,7 +73,7 @@ func (k *Score) propose(event *Event, tick int32, first int, lagged []float32) {
 		simd.LagDots(&dots, lagged[(from-first)*Lags*ScoredComponents:], values[(int(id)*g.WideWindow+from-int(unit.First))*Components:], to-from)
 		energy := dots[Lags]
 		if id == event.Fit.Unit {
-			event.Fit.Gain = unit.gain(event.Fit.Scale, dots[Lags/2], energy)
+			event.Fit.Gain = unit.Gain(event.Fit.Scale, dots[Lags/2], energy)
 		}
 		lag, dot := 0, dots[0]
 		for i, d := range dots[:Lags] {
@@ -85,8 +85,8 @@ func (k *Score) propose(event *Event, tick int32, first int, lagged []float32) {
 		if lag > 0 && lag < Lags-1 {
 			offset, dot = vertex(dots[lag-1], dot, dots[lag+1])
 		}
-		scale := min(max((dot+unit.Stiffness)/(energy+unit.Stiffness), unit.MinScale), unit.MaxScale)
-		if gain := unit.gain(scale, dot, energy); gain > best.Gain {
+		scale := unit.BestScale(dot, energy)
+		if gain := unit.Gain(scale, dot, energy); gain > best.Gain {
 			moved := tick + nearest((float32(lag-Lags/2)+offset)*float32(g.LagTicks))
 			if away := moved - event.Sample*Ticks; max(away, -away) <= MaxWander*Ticks {
 				best = Fit{Unit: id, Tick: moved, Scale: scale, Gain: gain}
@@ -99,7 +99,13 @@ func (k *Score) propose(event *Event, tick int32, first int, lagged []float32) {
 	}
 }
 
-func (u *Unit) gain(scale, dot, energy float32) float32 {
+// BestScale is the scale with the largest Gain.
+func (u *Unit) BestScale(dot, energy float32) float32 {
+	return min(max((dot+u.Stiffness)/(energy+u.Stiffness), u.MinScale), u.MaxScale)
+}
+
+// Gain is that of a template of some energy whose inner product with the signal is dot.
+func (u *Unit) Gain(scale, dot, energy float32) float32 {
 	return scale*(2*dot-scale*energy) - u.Stiffness*(scale-1)*(scale-1) - u.Penalty
 }
 

@@ -11,10 +11,21 @@ import (
 
 const waveformsPerUnit = 150
 
+// found is a spike on its way into a part.
+type found struct {
+	compute.Fit
+	// pending is nil if the residual has the fit and its neighbours subtracted. Otherwise the
+	// residual plus these (some of negative scale) is the spike alone.
+	pending []compute.Fit
+	counts  []int8 // its features, once taken
+	step    float32
+}
+
 // describer turns fits into spikes with their features.
 type describer struct {
-	model *Model
-	units []unitReading
+	model   *Model
+	retimer *template.Retimer
+	units   []unitReading
 }
 
 // unitReading is how one unit's spikes are described.
@@ -24,8 +35,8 @@ type unitReading struct {
 	share float32   // of its spikes whose waveforms are kept
 }
 
-func newDescriber(model *Model, samples float64) *describer {
-	space, d := model.Space, &describer{model, make([]unitReading, model.Units())}
+func newDescriber(model *Model, retimer *template.Retimer, samples float64) *describer {
+	space, d := model.Space, &describer{model, retimer, make([]unitReading, model.Units())}
 	numeric.Parallel(len(d.units), func(unit int) {
 		t, waveform := &model.templates[unit], make([]float32, space.WideWindow*spikes.Components)
 		t.At(waveform, &model.curves, 0)
@@ -44,41 +55,101 @@ func newDescriber(model *Model, samples float64) *describer {
 	return d
 }
 
-// describe takes fits by time, from the worker's residual.
-func (d *describer) describe(w *pursuit.Worker, fits []compute.Fit) (*spikes.Set, error) {
-	space := d.model.Space
-	part := &spikes.Set{Space: space, Spans: []spikes.Span{w.Batch}, Spikes: make([]spikes.Spike, len(fits))}
-	requests := make([]compute.Request, len(fits))
-	var wideRequests []compute.Request
-	for i, fit := range fits {
-		site := d.model.templates[fit.Unit].Site
-		requests[i] = w.Request(fit, site, space.Window)
-		if drawn(0, w.Time(fit.Tick), fit.Unit, d.units[fit.Unit].share) {
-			request := w.Request(fit, site, space.WideWindow)
-			wideRequests, part.Waveforms = append(wideRequests, request), append(part.Waveforms, spikes.Waveform{Spike: int64(i), FirstSite: request.First})
+// first is the start of the window of that width around a unit.
+func (d *describer) first(w *pursuit.Worker, unit int32, width int) int {
+	return int(w.Request(compute.Fit{}, d.model.templates[unit].Site, width).First)
+}
+
+// features takes the spikes' leading components on the windows of that width around their units.
+func (d *describer) features(w *pursuit.Worker, list []*found, width, components int) (pursuit.Features, error) {
+	requests := make([]compute.Request, len(list))
+	for i, f := range list {
+		if requests[i] = w.Request(f.Fit, d.model.templates[f.Unit].Site, width); f.pending != nil {
+			requests[i].Fit.Unit = compute.NoUnit
 		}
 	}
-	features, err := w.Features(requests, space.Window, spikes.FeatureComponents)
+	features, err := w.Features(requests, width, components)
 	if err != nil {
+		return features, err
+	}
+	values, added := make([]float32, features.Size), make([]float32, width*spikes.Components)
+	for i, f := range list {
+		if len(f.pending) == 0 {
+			continue
+		}
+		request := &requests[i]
+		clear(added)
+		for _, fit := range f.pending {
+			d.retimer.Add(added, int(request.First), w.Template(fit.Unit), d.model.templates[fit.Unit].First, fit.Scale, fit.Tick-f.Tick)
+		}
+		features.Widen(values, i)
+		for site := max(request.Group.First-request.First, 0); site < min(request.Group.End-request.First, int32(width)); site++ {
+			simd.AddScaled(values[int(site)*components:][:components], added[site*spikes.Components:], 1)
+		}
+		features.Steps[i] = simd.Quantize(features.Of(i), values)
+	}
+	return features, nil
+}
+
+// measure gives their features to the spikes that have none.
+func (d *describer) measure(w *pursuit.Worker, list []found) error {
+	var lacking []*found
+	for i := range list {
+		if list[i].counts == nil {
+			lacking = append(lacking, &list[i])
+		}
+	}
+	features, err := d.features(w, lacking, d.model.Space.Window, spikes.FeatureComponents)
+	if err != nil {
+		return err
+	}
+	for i, f := range lacking {
+		f.counts, f.step = features.Of(i), features.Steps[i]
+	}
+	return nil
+}
+
+// compare gives the inner products of a measured spike's features and its template on the same sites.
+// values is room for twice the features.
+func (d *describer) compare(w *pursuit.Worker, f *found, values []float32) (own, shared, templates float32) {
+	const kept = spikes.FeatureComponents
+	space, features, mean := d.model.Space, values[:len(f.counts)], values[len(f.counts):]
+	simd.Widen(features, f.counts, f.step)
+	waveform := w.Template(f.Unit)[(d.first(w, f.Unit, space.Window)-d.model.templates[f.Unit].First)*spikes.Components:]
+	for site := range space.Window {
+		*(*[kept]float32)(mean[site*kept:]) = [kept]float32(waveform[site*spikes.Components:])
+	}
+	return simd.Dot(features, features), simd.Dot(features, mean), simd.Dot(mean, mean)
+}
+
+// describe makes the batch's part of spikes that are in order of time.
+func (d *describer) describe(w *pursuit.Worker, list []found) (*spikes.Set, error) {
+	if err := d.measure(w, list); err != nil {
 		return nil, err
 	}
-	wide, err := w.Features(wideRequests, space.WideWindow, spikes.Components)
-	if err != nil {
-		return nil, err
+	space := d.model.Space
+	values := make([]float32, space.Window*spikes.FeatureComponents)
+	part := &spikes.Set{Space: space, Spans: []spikes.Span{w.Batch}, Spikes: make([]spikes.Spike, len(list)), Features: make([]int8, 0, len(list)*len(values))}
+	var sampled []*found
+	for i := range list {
+		f, spike := &list[i], &part.Spikes[i]
+		unit := &d.units[f.Unit]
+		*spike = spikes.Spike{
+			Time: w.Time(f.Tick), Unit: f.Unit, Amplitude: f.Scale * simd.Dot(unit.peak, w.Template(f.Unit)),
+			Step: f.step, FirstSite: uint16(d.first(w, f.Unit, space.Window)), Site: uint16(unit.site),
+		}
+		simd.Widen(values, f.counts, f.step)
+		spike.X, spike.Y, _ = template.Locate(space, values, int(spike.FirstSite), spikes.FeatureComponents)
+		part.Features = append(part.Features, f.counts...)
+		if drawn(0, spike.Time, f.Unit, unit.share) {
+			sampled = append(sampled, f)
+			part.Waveforms = append(part.Waveforms, spikes.Waveform{Spike: int64(i), FirstSite: int32(d.first(w, f.Unit, space.WideWindow))})
+		}
 	}
-	part.Features, part.WideFeatures = features.Counts, wide.Counts
+	wide, err := d.features(w, sampled, space.WideWindow, spikes.Components)
 	for i, step := range wide.Steps {
 		part.Waveforms[i].Step = step
 	}
-	values := make([]float32, features.Size)
-	for i, fit := range fits {
-		unit, spike := &d.units[fit.Unit], &part.Spikes[i]
-		*spike = spikes.Spike{
-			Time: w.Time(fit.Tick), Unit: fit.Unit, Amplitude: fit.Scale * simd.Dot(unit.peak, w.Template(fit.Unit)),
-			Step: features.Steps[i], FirstSite: uint16(requests[i].First), Site: uint16(unit.site),
-		}
-		features.Widen(values, i)
-		spike.X, spike.Y, _ = template.Locate(space, values, int(spike.FirstSite), spikes.FeatureComponents)
-	}
-	return part, nil
+	part.WideFeatures = wide.Counts
+	return part, err
 }

@@ -49,12 +49,9 @@ func Describe(ctx context.Context, device compute.Device, rec recording.Recordin
 	}
 	stage.end()
 	stage = options.begin(StageMatch, len(k.ids))
-	describer, sites := newDescriber(model, totalSamples(batches)), make([]int, model.Units())
-	for unit, t := range model.templates {
-		sites[unit] = t.Site
-	}
+	describer := newDescriber(model, runner.Retimer, totalSamples(batches))
 	if err := pursuit.Each(ctx, runner, model.bank(), batches, func(w *pursuit.Worker) (*spikes.Set, error) {
-		return k.describe(w, describer, sites)
+		return k.describe(w, describer)
 	}, func(i int, part *spikes.Set) error {
 		stage.reach(float64(i+1) / float64(len(batches)))
 		return emit(part)
@@ -177,40 +174,43 @@ func (k *known) templates(ctx context.Context, l *learner, batches []spikes.Span
 		groups[unit].Site, groups[unit].Share = sites[unit], float32(len(groups[unit].Spikes))/float32(k.counts[unit])
 	}
 	m := l.model
-	return cluster.New(l.device, m.Space, m.plan.Basis, &m.curves, totalSamples(batches)/m.Space.SampleRate, 0).Fit(groups), nil
+	return cluster.New(l.device, m.Space, l.runner.Retimer, &m.curves, totalSamples(batches)/m.Space.SampleRate, 0).Fit(groups), nil
 }
 
-// describe subtracts the batch's spikes at their templates' size, then measures each one's own.
-func (k *known) describe(w *pursuit.Worker, d *describer, sites []int) (*spikes.Set, error) {
-	space := d.model.Space
-	context := int64(space.Length)
-	before, after := k.within(spikes.Span{First: w.Batch.First - context, End: w.Batch.End + context})
+// describe takes each spike's neighbours off it at their templates' size, then measures its own size.
+func (k *known) describe(w *pursuit.Worker, d *describer) (*spikes.Set, error) {
+	space, reach := d.model.Space, int64(d.model.Space.Length*2/3)
+	first, end := k.within(w.Batch)
+	before, after := k.within(spikes.Span{First: w.Batch.First - reach, End: w.Batch.End + reach})
 	fits := make([]compute.Fit, after-before)
 	for i := range fits {
-		fits[i] = compute.Fit{Unit: k.index[k.units[before+i]], Tick: w.Tick(k.times[before+i]), Scale: 1}
+		fits[i] = compute.Fit{Unit: k.index[k.units[before+i]], Tick: w.Tick(k.times[before+i]), Scale: -1}
 	}
-	if err := w.Subtract(fits, sites); err != nil {
+	list := make([]found, end-first)
+	for i := range list {
+		own := first - before + i
+		list[i] = found{Fit: fits[own], pending: []compute.Fit{}}
+		from, to := k.within(spikes.Span{First: k.times[first+i] - reach, End: k.times[first+i] + reach})
+		for j := from - before; j < to-before; j++ {
+			if j != own && nearSite(space, d.model.templates[fits[j].Unit].Site, d.model.templates[fits[own].Unit].Site) {
+				list[i].pending = append(list[i].pending, fits[j])
+			}
+		}
+	}
+	if err := d.measure(w, list); err != nil {
 		return nil, err
 	}
-	first, end := k.within(w.Batch)
-	part, err := d.describe(w, fits[first-before:end-before])
+	values := make([]float32, 2*space.Window*spikes.FeatureComponents)
+	for i := range list {
+		_, shared, energy := d.compare(w, &list[i], values)
+		list[i].Scale = shared / (energy + 1e-9)
+	}
+	part, err := d.describe(w, list)
 	if err != nil {
 		return nil, err
 	}
-	const kept = spikes.FeatureComponents
-	values := make([]float32, space.Window*kept)
 	for i := range part.Spikes {
-		spike := &part.Spikes[i]
-		waveform := w.Template(spike.Unit)
-		part.FeaturesOn(values, i, int(spike.FirstSite))
-		dot, energy := float32(0), float32(1e-9)
-		for site := range space.Window {
-			if row := int(spike.FirstSite) + site - d.model.templates[spike.Unit].First; row >= 0 && row < space.WideWindow {
-				mean := waveform[row*spikes.Components:][:kept]
-				dot, energy = dot+simd.Dot(mean, values[site*kept:]), energy+simd.Dot(mean, mean)
-			}
-		}
-		spike.Amplitude, spike.Unit = dot/energy*simd.Dot(d.units[spike.Unit].peak, waveform), k.ids[spike.Unit]
+		part.Spikes[i].Unit = k.units[first+i]
 	}
 	return part, nil
 }

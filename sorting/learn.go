@@ -193,7 +193,7 @@ func (l *learner) seed(ctx context.Context) error {
 // cluster ends a round: it replaces the templates, and hands over a checkpoint.
 func (l *learner) cluster(ctx context.Context, groups []cluster.Group) error {
 	m := l.model
-	clusterer := cluster.New(l.device, m.Space, m.plan.Basis, &m.curves, l.seconds, l.options.Seed)
+	clusterer := cluster.New(l.device, m.Space, l.runner.Retimer, &m.curves, l.seconds, l.options.Seed)
 	var templates []template.Template
 	if err := l.runner.Retry(func() (err error) {
 		templates, err = clusterer.Templates(ctx, groups)

@@ -56,28 +56,37 @@ func Match(ctx context.Context, device compute.Device, rec recording.Recording, 
 
 // match emits a part for each batch. samples is the length of everything that will be matched.
 func match(ctx context.Context, runner *pursuit.Runner, model *Model, batches []spikes.Span, samples float64, emit func(*spikes.Set) error) error {
-	describer, double := newDescriber(model, samples), int64(doubleSeconds*model.Space.SampleRate)
+	describer, double := newDescriber(model, runner.Retimer, samples), int64(doubleSeconds*model.Space.SampleRate)
+	around := int64(model.Space.Before)
 	var tail []spikes.Spike // the end of the last part
 	return pursuit.Each(ctx, runner, model.bank(), batches, func(w *pursuit.Worker) (*spikes.Set, error) {
 		events, err := w.Pursue(finalSchedule)
 		if err != nil {
 			return nil, err
 		}
-		var fits []compute.Fit
+		var list []found
 		for i, event := range events {
-			time := w.Time(event.Fit.Tick)
-			if event.Fit.Unit == compute.NoUnit || time < w.Batch.First-edgeSamples || time >= w.Batch.End || isRemnant(runner.Coupling, events, i) {
-				continue
-			}
-			repeats := false
-			for j := len(fits) - 1; j >= 0 && time-w.Time(fits[j].Tick) <= double; j-- {
-				repeats = repeats || fits[j].Unit == event.Fit.Unit
-			}
-			if !repeats {
-				fits = append(fits, event.Fit)
+			// Further out, a search around a spike would leave what is loaded.
+			near := event.Fit.Tick > w.Tick(w.Batch.First-around) && event.Fit.Tick < w.Tick(w.Batch.End+around)
+			if near && event.Fit.Unit != compute.NoUnit && !isRemnant(runner.Coupling, events, i) {
+				list = append(list, found{Fit: event.Fit})
 			}
 		}
-		return describer.describe(w, fits)
+		if list, err = describer.resolve(w, list); err != nil {
+			return nil, err
+		}
+		kept := list[:0]
+		for _, f := range list {
+			time := w.Time(f.Tick)
+			skip := time < w.Batch.First-edgeSamples || time >= w.Batch.End
+			for j := len(kept) - 1; j >= 0 && time-w.Time(kept[j].Tick) <= double; j-- {
+				skip = skip || kept[j].Unit == f.Unit
+			}
+			if !skip {
+				kept = append(kept, f)
+			}
+		}
+		return describer.describe(w, kept)
 	}, func(_ int, part *spikes.Set) error {
 		span := part.Spans[0]
 		taken := func(spike spikes.Spike) bool {

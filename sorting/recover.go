@@ -28,13 +28,13 @@ func Recover(ctx context.Context, device compute.Device, rec recording.Recording
 	if target < 0 {
 		return nil, fmt.Errorf("unit %d has no spikes", unit)
 	}
-	local := *model
-	local.templates = cluster.New(device, model.Space, model.plan.Basis, &model.curves, set.Seconds(), 0).Fit(groups)
 	runner, err := pursuit.NewRunner(device, rec, model.plan, model.Space)
 	if err != nil {
 		return nil, err
 	}
 	defer runner.Close()
+	local := *model
+	local.templates = cluster.New(device, model.Space, runner.Retimer, &model.curves, set.Seconds(), 0).Fit(groups)
 	stage, batches := options.begin(StageMatch, 1), runner.Batches(set.Spans...)
 	found, done := &spikes.Set{Space: set.Space}, 0
 	same := int64(doubleSeconds * set.Space.SampleRate)

@@ -100,6 +100,19 @@ func LagDots(out *[12]float32, lagged, template []float32, sites int) {
 	}
 }
 
+// Outer16 sets out to the sum of the outer products of the rows of a and b, which have 16 values each.
+func Outer16(out *[256]float32, a, b []float32) {
+	b = b[:len(a)]
+	if rows := blocks(len(a), 16); rows > 0 {
+		outer16(out, &a[0], &b[0], rows)
+		return
+	}
+	clear(out[:])
+	for i, left := range a {
+		AddScaled(out[i%16*16:][:16], b[i&^15:], left)
+	}
+}
+
 // Widen sets dst to counts × step.
 func Widen(dst []float32, counts []int8, step float32) {
 	counts = counts[:len(dst)]

@@ -18,6 +18,9 @@ func gemm1x8(a *float32, lda int, b *float32, ldb int, c *float32, ldc int, k in
 func lagDots(out *[12]float32, lagged *float32, template *float32, sites int)
 
 //go:noescape
+func outer16(out *[256]float32, a *float32, b *float32, rows int)
+
+//go:noescape
 func dot16(a *float32, b *float32, blocks int) float32
 
 //go:noescape

@@ -7,6 +7,7 @@ var (
 	gemm4x16, gemm4x8, gemm1x32, gemm1x8 func(a *float32, lda int, b *float32, ldb int, c *float32, ldc, k, tiles, add int)
 
 	lagDots    func(out *[12]float32, lagged, template *float32, sites int)
+	outer16    func(out *[256]float32, a, b *float32, rows int)
 	dot16      func(a, b *float32, blocks int) float32
 	addScaled8 func(dst, src *float32, blocks int, scale float32)
 	widen8     func(dst *float32, src *int8, blocks int, step float32)

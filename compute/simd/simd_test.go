@@ -82,7 +82,7 @@ func TestVectors(t *testing.T) {
 	})
 }
 
-func TestLagDots(t *testing.T) {
+func TestTemplateProducts(t *testing.T) {
 	eachPath(t, func(t *rapid.T, random func(int) []float32) {
 		sites := rapid.IntRange(0, 9).Draw(t, "sites")
 		lagged, template := random(sites*72), random(sites*16)
@@ -97,6 +97,15 @@ func TestLagDots(t *testing.T) {
 		}
 		for i := range want {
 			near(t, "lag", got[i], want[i])
+		}
+		var outer [256]float32
+		Outer16(&outer, template, lagged)
+		for i, got := range outer {
+			var want float64
+			for site := range sites {
+				want += float64(template[site*16+i/16]) * float64(lagged[site*16+i%16])
+			}
+			near(t, "outer", got, want)
 		}
 	})
 }

@@ -16,8 +16,6 @@ import (
 
 const (
 	components = spikes.Components
-	// lagSteps is the steps of a lag within a sample.
-	lagSteps = 4
 	// maxLagSeconds is how far apart in time two descriptions of one waveform are looked for.
 	maxLagSeconds = 0.0007
 	// minSpikes is the fewest spikes that make a unit.
@@ -31,7 +29,7 @@ type Spike struct {
 	Step    float32
 	First   int32
 	shiftUM float32 // the drift at its time and depth
-	lag     int32   // by which its features are retimed when read, in lagSteps
+	lag     int32   // by which its features are retimed when read, in compute.Ticks
 }
 
 // Group is spikes to be clustered together, by time.
@@ -50,27 +48,22 @@ func (g Group) unit() *unit {
 
 // Clusterer holds what stays the same through a sort.
 type Clusterer struct {
-	device    compute.Device
-	space     *spikes.Space
-	curves    *template.Curves
-	seed      uint64
-	seconds   float32     // learned from
-	maxLag    int32       // in lagSteps
-	retimings [][]float32 // by lag + maxLag
-	shifts    []float32   // at which units are compared
+	device  compute.Device
+	space   *spikes.Space
+	curves  *template.Curves
+	seed    uint64
+	seconds float32 // learned from
+	maxLag  int32   // in compute.Ticks
+	retimer *template.Retimer
+	shifts  []float32 // at which units are compared
 }
 
 // New prepares to cluster spikes sampled from that many seconds.
-func New(device compute.Device, space *spikes.Space, basis []float32, curves *template.Curves, seconds float64, seed uint64) *Clusterer {
-	c := &Clusterer{
-		device: device, space: space, curves: curves, seed: seed, seconds: float32(seconds),
-		maxLag: int32(maxLagSeconds * space.SampleRate * lagSteps), shifts: curves.Shifts(2),
+func New(device compute.Device, space *spikes.Space, retimer *template.Retimer, curves *template.Curves, seconds float64, seed uint64) *Clusterer {
+	return &Clusterer{
+		device: device, space: space, retimer: retimer, curves: curves, seed: seed, seconds: float32(seconds),
+		maxLag: int32(maxLagSeconds*space.SampleRate*compute.Ticks) / retimer.LagTicks * retimer.LagTicks, shifts: curves.Shifts(2),
 	}
-	c.retimings = make([][]float32, 2*c.maxLag+1)
-	numeric.Parallel(len(c.retimings), func(i int) {
-		c.retimings[i] = template.Retiming(basis, float64(int32(i)-c.maxLag)/lagSteps)
-	})
-	return c
 }
 
 // Templates clusters the groups, and gives a template for each neuron, ordered along the probe.
@@ -133,19 +126,10 @@ func (c *Clusterer) prepare(groups []Group) {
 	})
 }
 
-func (c *Clusterer) retiming(lag int32) []float32 {
-	return c.retimings[min(max(lag, -c.maxLag), c.maxLag)+c.maxLag]
-}
-
-// retime sets dst to the rows of components in src, taken lag steps later.
-func (c *Clusterer) retime(dst, src []float32, lag int32) {
-	simd.Gemm(len(src)/components, components, components, src, components, c.retiming(lag), components, dst, components)
-}
-
 // read sets dst (sites × components) to a spike's features from site first on, 0 where it has none.
 // spare is as long as dst.
 func (c *Clusterer) read(dst, spare []float32, spike *Spike, first int) {
-	from, to := overlap(first, len(dst)/components, int(spike.First), c.space.WideWindow)
+	from, to := template.Overlap(first, len(dst)/components, int(spike.First), c.space.WideWindow)
 	clear(dst[:(from-first)*components])
 	clear(dst[(to-first)*components:])
 	if from == to {
@@ -157,21 +141,5 @@ func (c *Clusterer) read(dst, spare []float32, spike *Spike, first int) {
 		return
 	}
 	simd.Widen(spare[:len(out)], counts, spike.Step)
-	c.retime(out, spare[:len(out)], spike.lag)
-}
-
-// overlap gives the sites that two windows share; if none, an empty range at the first one's start.
-func overlap(first, sites, otherFirst, otherSites int) (from, to int) {
-	if from, to = max(first, otherFirst), min(first+sites, otherFirst+otherSites); from < to {
-		return from, to
-	}
-	return first, first
-}
-
-// rewindow copies the rows of components that two windows share, and clears the rest of dst.
-func rewindow(dst []float32, first int, src []float32, srcFirst int) {
-	clear(dst)
-	if from, to := overlap(first, len(dst)/components, srcFirst, len(src)/components); from < to {
-		copy(dst[(from-first)*components:], src[(from-srcFirst)*components:(to-srcFirst)*components])
-	}
+	c.retimer.Retime(out, spare[:len(out)], spike.lag)
 }

@@ -33,6 +33,7 @@ type unit struct {
 	// By Clusterer.shifts: the summed posterior variance, and the waveform's size on each site.
 	doubts   []float32
 	profiles []float32
+	seenAt   []int   // the places where it fired
 	energy   float32 // mean over its spikes' shifts
 }
 
@@ -63,11 +64,11 @@ func (c *Clusterer) anchor(u *unit) {
 		c.read(features, spare, spike, first)
 		simd.AddScaled(mean, features, 1)
 	}
-	lags := numeric.RoundUp(2*int(c.maxLag)/lagSteps+1, 8)
-	lagOf := func(i int) int32 { return int32(i-lags/2) * lagSteps }
+	lags := numeric.RoundUp(int(2*c.maxLag/c.retimer.LagTicks)+1, 8)
+	lagOf := func(i int) int32 { return int32(i-lags/2) * c.retimer.LagTicks }
 	leading, responses, pooled := make([]float32, components*lags), make([]float32, wide*lags), make([]float32, lags)
 	for i := range leading {
-		leading[i] = c.retiming(lagOf(i % lags))[i/lags*components]
+		leading[i] = c.retimer.Matrix(lagOf(i % lags))[i/lags*components]
 	}
 	simd.Gemm(wide, lags, components, mean, components, leading, lags, responses, lags)
 	for i := range responses {
@@ -98,7 +99,7 @@ func (c *Clusterer) anchor(u *unit) {
 func (c *Clusterer) fit(u *unit, limit int) {
 	const block = 32
 	terms, size := c.curves.Terms, c.space.WideWindow*components
-	u.fitted = numeric.Spread(u.spikes, limit)
+	u.fitted, u.RateHz, u.ScaleSpread = numeric.Spread(u.spikes, limit), u.count/c.seconds, sizeSpread
 	gram, sums := make([]float64, terms*terms), make([]float32, (terms+1)*size)
 	features, spare, weights := make([]float32, block*size), make([]float32, size), make([]float32, (terms+1)*block)
 	var at [template.MaxTerms]float32
@@ -196,10 +197,18 @@ func (c *Clusterer) tabulate(u *unit, totals []float32) {
 			profile[site] = numeric.Sqrt(energy)
 		}
 	}
-	sample := numeric.Spread(u.fitted, 32)
-	for _, spike := range sample {
-		profile := u.profiles[c.place(spike)*wide:][:wide]
-		u.energy += simd.Dot(profile, profile) / float32(len(sample))
+	counts := make([]float32, len(c.shifts))
+	for _, spike := range u.fitted {
+		counts[c.place(spike)]++
+	}
+	u.seenAt = nil
+	for place, count := range counts {
+		profile := u.profiles[place*wide:][:wide]
+		u.energy += simd.Dot(profile, profile) * count / float32(len(u.fitted))
+		// A few stray spikes of other neurons do not show that it was there.
+		if count >= slices.Max(counts)/8 {
+			u.seenAt = append(u.seenAt, place)
+		}
 	}
 }
 
@@ -216,36 +225,33 @@ func (c *Clusterer) narrow(u *unit, first int, lag int32) *template.Template {
 	size := c.space.Window * components
 	coefficients := make([]float32, c.curves.Terms*size)
 	for j := range c.curves.Terms {
-		rewindow(coefficients[j*size:][:size], first, u.Coefficients[j*c.space.WideWindow*components:][:c.space.WideWindow*components], u.First)
+		template.Rewindow(coefficients[j*size:][:size], first, u.Coefficients[j*c.space.WideWindow*components:][:c.space.WideWindow*components], u.First)
 	}
 	if lag != 0 {
-		c.retime(coefficients, slices.Clone(coefficients), lag)
+		c.retimer.Retime(coefficients, slices.Clone(coefficients), lag)
 	}
 	return &template.Template{First: first, Coefficients: coefficients}
 }
 
-// scatter gives the deviation of a unit's spikes in size, and the median energy left once each
-// is fitted, per feature.
-func (c *Clusterer) scatter(u *unit) (spread, leftover float32) {
+// sizeDeviation is that of a unit's spikes, as a share of their mean, beyond what noise explains.
+func (c *Clusterer) sizeDeviation(u *unit) float32 {
 	own := c.narrow(u, c.space.WindowAround(u.Site, c.space.Window), 0)
 	size, sample := c.space.Window*components, numeric.Spread(u.spikes, 100)
 	features, spare, mean := make([]float32, size), make([]float32, size), make([]float32, size)
-	leftovers := make([]float32, len(sample))
-	for i, spike := range sample {
+	var spread float32
+	for _, spike := range sample {
 		c.read(features, spare, spike, own.First)
 		own.At(mean, c.curves, spike.shiftUM)
 		dot, energy := simd.Dot(features, mean), simd.Dot(mean, mean)+1e-6
 		spread += ((dot/energy-1)*(dot/energy-1) - 1/energy) / float32(len(sample))
-		leftovers[i] = (simd.Dot(features, features) - dot*dot/energy) / float32(size)
 	}
-	return numeric.Sqrt(max(spread, 0)), numeric.Quantile(leftovers, 0.5)
+	return numeric.Sqrt(max(spread, 0))
 }
 
 func (c *Clusterer) finish(u *unit) template.Template {
 	if len(u.spikes) > len(u.fitted) {
 		c.fit(u, finalSpikes)
 	}
-	spread, _ := c.scatter(u)
-	u.RateHz, u.ScaleSpread = u.count/c.seconds, min(max(spread, sizeSpread/1.5), 2*sizeSpread)
+	u.ScaleSpread = min(max(c.sizeDeviation(u), sizeSpread/1.5), 2*sizeSpread)
 	return u.Template
 }

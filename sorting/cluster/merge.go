@@ -64,7 +64,7 @@ func (c *Clusterer) neighbours(units []*unit) func(site int) []int {
 	}
 	return func(site int) []int {
 		first, end := c.space.GroupRange(site)
-		return slices.Concat(bySite[max(site-c.space.Window*3/4, first):min(site+c.space.Window*3/4+1, end)]...)
+		return slices.Concat(bySite[max(site-c.space.Window, first):min(site+c.space.Window+1, end)]...)
 	}
 }
 
@@ -92,13 +92,16 @@ func (c *Clusterer) findMatches(units []*unit, fresh int) []*match {
 // compare gives nil unless the units are alike in their spread over sites, their size and their shape.
 func (c *Clusterer) compare(a, b *unit) *match {
 	const leastProfileCosine, leastCosine, maxEnergyRatio = 0.88, 0.8, 4
+	if placeA, placeB := nearestPlaces(a, b); numeric.Abs(c.shifts[placeA]-c.shifts[placeB]) > leapUM {
+		return c.compareAcross(a, b, placeA, placeB)
+	}
 	wide, place := c.space.WideWindow, 0
 	for p := range c.shifts {
 		if a.doubts[p]+b.doubts[p] < a.doubts[place]+b.doubts[place] {
 			place = p
 		}
 	}
-	from, to := overlap(a.First, wide, b.First, wide)
+	from, to := template.Overlap(a.First, wide, b.First, wide)
 	if from == to {
 		return nil
 	}
@@ -108,42 +111,23 @@ func (c *Clusterer) compare(a, b *unit) *match {
 	if max(energyA, energyB) >= maxEnergyRatio*min(energyA, energyB) || simd.Dot(profileA[from-a.First:to-a.First], profileB[from-b.First:]) < leastProfileCosine*norms {
 		return nil
 	}
-	waveform := make([]float32, wide*components)
-	a.At(waveform, c.curves, c.shifts[place])
-	lag, dot := c.align(waveform, a.First, b, c.shifts[place])
+	lag, dot := c.retimer.Align(c.waveform(b, place), b.First, c.waveform(a, place), a.First, -c.maxLag, c.maxLag)
 	if dot < leastCosine*norms {
 		return nil
 	}
-	return &match{a: a, b: b, lag: lag, distance: 2*(1-dot/norms) + 0.25*(energyA+energyB-2*norms)/norms}
+	return &match{a: a, b: b, lag: lag, distance: shapeDistance(dot, energyA, energyB)}
 }
 
-// align gives the lag at which a unit has its largest inner product with a waveform, and that product.
-func (c *Clusterer) align(waveform []float32, first int, u *unit, shiftUM float32) (lag int32, dot float32) {
-	wide := c.space.WideWindow
-	from, to := overlap(first, wide, u.First, wide)
-	if from == to {
-		return 0, 0
-	}
-	other := make([]float32, 2*wide*components)
-	u.At(other[:wide*components], c.curves, shiftUM)
-	columns, sites := other[wide*components:], to-from
-	for site := range sites {
-		for p, value := range other[(from-u.First+site)*components:][:components] {
-			columns[p*sites+site] = value
-		}
-	}
-	var cross [components * components]float32
-	simd.Gemm(components, components, sites, columns, sites, waveform[(from-first)*components:], components, cross[:], components)
-	search := func(low, high, step int32) {
-		for at := low; at <= high; at += step {
-			if d := simd.Dot(cross[:], c.retiming(at)); d > dot {
-				lag, dot = at, d
-			}
-		}
-	}
-	search(-c.maxLag/lagSteps*lagSteps, c.maxLag, lagSteps)
-	search(max(lag-lagSteps/2, -c.maxLag), min(lag+lagSteps/2, c.maxLag), 1)
-	return lag, dot
+// shapeDistance is a squared distance over the energy, in which size counts for a quarter.
+func shapeDistance(dot, energyA, energyB float32) float32 {
+	norms := numeric.Sqrt(energyA * energyB)
+	return 2*(1-dot/norms) + 0.25*(energyA+energyB-2*norms)/norms
+}
+
+func (c *Clusterer) waveform(u *unit, place int) []float32 {
+	waveform := make([]float32, c.space.WideWindow*components)
+	u.At(waveform, c.curves, c.shifts[place])
+	return waveform
 }
 
 // sameNeuron decides by the distance between the templates, the density between the clusters, and
@@ -155,14 +139,15 @@ func (c *Clusterer) sameNeuron(m *match) bool {
 		// Evidence, in nats, from which spike times outweigh the density.
 		decisive = 6
 		// burstShare is how far, as a share of the energy, a neuron's bursts may differ in shape.
-		burstShare = 0.06
+		burstShare = 0.1
 	)
 	first := c.space.WindowAround(m.a.Site, c.space.Window)
 	a, distanceA := c.project(m.a, m.b, first, m.lag)
 	b, distanceB := c.project(m.b, m.a, first, -m.lag)
 	distance, energy := (distanceA+distanceB)/2, (m.a.energy+m.b.energy)/2
 	evidence := logLikelihoodRatio(refractoriness(m.a.spikes, m.b.spikes, c.space.SampleRate))
-	if distance < leastDistance+shapeShare*energy || evidence > decisive && distance < leastDistance+burstShare*energy {
+	oneTrain := evidence > decisive || followsClosely(m.a.spikes, m.b.spikes, c.space.SampleRate) || followsClosely(m.b.spikes, m.a.spikes, c.space.SampleRate)
+	if distance < leastDistance+shapeShare*energy || oneTrain && distance < leastDistance+burstShare*energy {
 		return true
 	}
 	for i, place := range b.places {

@@ -3,17 +3,19 @@ package cluster
 import (
 	"slices"
 
-	"winnow/compute/simd"
+	"winnow/compute"
+	"winnow/sorting/collide"
 	"winnow/sorting/numeric"
 )
 
 // leastEnergy is the energy, in noise variances, below which a template would match mostly noise.
 const leastEnergy = 25
 
-// prune drops the units that are too faint to match, and those that are other units' collisions.
+// prune drops the units that are too faint to match, and those whose spikes commoner units
+// explain as well, alone or in collisions.
 func (c *Clusterer) prune(units []*unit) []*unit {
 	units = slices.DeleteFunc(units, func(u *unit) bool { return u.energy < leastEnergy })
-	near, compound := c.neighbours(units), make([]bool, len(units))
+	near, needless := c.neighbours(units), make([]bool, len(units))
 	numeric.Parallel(len(units), func(i int) {
 		var commoner []*unit
 		for _, j := range near(units[i].Site) {
@@ -22,72 +24,51 @@ func (c *Clusterer) prune(units []*unit) []*unit {
 				commoner = append(commoner, units[j])
 			}
 		}
-		compound[i] = c.isCompound(units[i], commoner)
+		needless[i] = len(commoner) > 0 && c.isNeedless(units[i], commoner)
 	})
 	var kept []*unit
 	for i, u := range units {
-		if !compound[i] {
+		if !needless[i] {
 			kept = append(kept, u)
 		}
 	}
 	return kept
 }
 
-// isCompound tells whether two of the others, at about their own size, add up to a unit's template.
-func (c *Clusterer) isCompound(u *unit, others []*unit) bool {
+// isNeedless tells whether the others explain most of a unit's spikes about as well as it does.
+func (c *Clusterer) isNeedless(u *unit, others []*unit) bool {
 	const (
-		minScale, maxScale = 0.6, 1.3
-		unexplainedShare   = 0.05
-		tries              = 4
+		tried = 15
+		// margin is the energy by which a unit must do better, beyond what its fit to these very spikes gives it.
+		margin = 4
+		lead   = 5 // of one verdict over the other, which ends the trial
 	)
-	size, place := c.space.WideWindow*components, slices.Index(u.doubts, slices.Min(u.doubts))
-	shift, target := c.shifts[place], make([]float32, size)
-	u.At(target, c.curves, shift)
-	type part struct {
-		waveform []float32
-		gain     float32
+	size, first := c.space.Window*components, c.space.WindowAround(u.Site, c.space.Window)
+	features, spare, solver := make([]float32, size), make([]float32, size), collide.NewSolver(c.retimer, c.space.Window)
+	candidates := make([]collide.Candidate, len(others)+1)
+	all := append([]*unit{u}, others...)
+	for i, unit := range all {
+		candidates[i] = collide.Candidate{Unit: unit.Prior(), Values: make([]float32, c.space.WideWindow*compute.Components)}
 	}
-	// fit gives the best-aligned multiple of a unit's waveform, on u's sites.
-	fit := func(other *unit, to []float32) part {
-		lag, dot := c.align(to, u.First, other, shift)
-		waveform, spare := make([]float32, size), make([]float32, size)
-		other.At(waveform, c.curves, shift)
-		rewindow(spare, u.First, waveform, other.First)
-		c.retime(waveform, spare, lag)
-		energy := simd.Dot(waveform, waveform) + 1e-6
-		scale := min(max(dot/energy, minScale), maxScale)
-		simd.AddScaled(waveform, waveform, scale-1)
-		return part{waveform, scale * (2*dot - scale*energy)}
-	}
-	without := func(p part) []float32 {
-		rest := slices.Clone(target)
-		simd.AddScaled(rest, p.waveform, -1)
-		return rest
-	}
-	best := func(to []float32, except *unit) (found *unit, p part) {
-		for _, other := range others {
-			if q := fit(other, to); other != except && q.gain > p.gain {
-				found, p = other, q
+	votes, sample := 0, numeric.Spread(u.fitted, tried)
+	for i := range sample {
+		spike := sample[(i*17+len(sample)/2)%len(sample)] // out of order, so that an early verdict is not of one time
+		if i == 0 || c.curves.Moves() {
+			for j, unit := range all {
+				unit.At(candidates[j].Values, c.curves, spike.shiftUM)
 			}
 		}
-		return found, p
-	}
-	allowed := unexplainedShare*simd.Dot(target, target) + 1.5*u.doubts[place]
-	for range tries {
-		a, first := best(target, nil)
-		if a == nil {
-			return false
+		c.read(features, spare, spike, first)
+		solver.Set(features, first)
+		overfit := u.doubts[c.place(spike)]
+		if solver.Best(candidates[1:]).Explained > solver.Best(candidates[:1]).Explained-overfit-margin {
+			votes++
+		} else {
+			votes--
 		}
-		if b, second := best(without(first), a); b != nil {
-			for range 3 {
-				first = fit(a, without(second))
-				second = fit(b, without(first))
-			}
-			if rest := without(first); simd.Dot(rest, rest)-second.gain < allowed {
-				return true
-			}
+		if max(votes, -votes) == lead {
+			break
 		}
-		others = slices.DeleteFunc(slices.Clone(others), func(other *unit) bool { return other == a })
 	}
-	return false
+	return votes > 0
 }

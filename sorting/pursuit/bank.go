@@ -1,7 +1,6 @@
 package pursuit
 
 import (
-	"math"
 	"slices"
 
 	"winnow/compute"
@@ -10,17 +9,8 @@ import (
 	"winnow/sorting/template"
 )
 
-const (
-	// candidateShare: a unit is tried at the sites where its pooled energy reaches this share of its peak.
-	candidateShare = 0.35
-	// basePenalty is the gain that a spike needs beyond what its rarity costs, for the noise is
-	// made of other neurons and has heavier tails than a Gaussian.
-	basePenalty = 10
-	// independentHz is how many distinguishable times a spike can take in a second.
-	independentHz = 8000
-
-	minScale, maxScale = 0.45, 1.6
-)
+// candidateShare: a unit is tried at the sites where its pooled energy reaches this share of its peak.
+const candidateShare = 0.35
 
 // Bank is the templates of one pass.
 type Bank struct {
@@ -31,12 +21,7 @@ type Bank struct {
 func (b *Bank) units() []compute.Unit {
 	units := make([]compute.Unit, len(b.Templates))
 	for i, t := range b.Templates {
-		units[i] = compute.Unit{
-			First:    int32(t.First),
-			Penalty:  basePenalty + 2*float32(math.Log(independentHz/max(float64(t.RateHz), 0.01))),
-			MinScale: minScale, MaxScale: maxScale,
-			Stiffness: 1 / (t.ScaleSpread * t.ScaleSpread),
-		}
+		units[i] = t.Prior()
 	}
 	return units
 }

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	lagSeconds      = 1.0 / 30_000
 	detectorSeconds = 0.001
 	nearSeconds     = 0.00014
 	shadowSeconds   = 0.0009
@@ -43,28 +42,20 @@ func (c *Coupling) Between(a, b *compute.Event) float32 {
 	return c.inTime[apart] * c.inSpace[int(a.Site)*(2*c.reach+1)+offset]
 }
 
-// distanceUM is infinite between groups.
-func distanceUM(a, b spikes.Site) float64 {
-	if a.Group != b.Group {
-		return math.Inf(1)
-	}
-	return math.Hypot(float64(a.X-b.X), float64(a.Y-b.Y))
-}
-
-func newCoupling(space *spikes.Space, basis []float32) *Coupling {
+func newCoupling(space *spikes.Space, basis []float32, lagTicks int32) *Coupling {
 	c := &Coupling{reach: min(space.Window*3/2, compute.MaxWindow, len(space.Sites)-1), inTime: make([]float32, compute.CellSamples)}
 	for site := range space.Sites {
 		for other := site - c.reach; other <= site+c.reach; other++ {
 			coupling := 0.0
 			if other >= 0 && other < len(space.Sites) {
-				coupling = 1 / (1 + math.Pow(distanceUM(space.Sites[site], space.Sites[other])/coupledUM, 4))
+				coupling = 1 / (1 + math.Pow(space.Sites[site].DistanceUM(space.Sites[other])/coupledUM, 4))
 			}
 			c.inSpace = append(c.inSpace, float32(coupling))
 		}
 	}
 	// The envelope of the leading component's squared autocorrelation, allowing for the lags
 	// that a fit may move. A parabola keeps it from falling faster than other shapes' would.
-	leading, slack := basis[:space.Length], int(math.Round(compute.Lags/2*lagSeconds*space.SampleRate))
+	leading, slack := basis[:space.Length], int(compute.Lags/2*lagTicks/compute.Ticks)
 	var envelope float32
 	for apart := len(c.inTime) - 1; apart >= 0; apart-- {
 		lag := min(max(apart-slack, 0), space.Length)
@@ -77,7 +68,7 @@ func newCoupling(space *spikes.Space, basis []float32) *Coupling {
 
 // PoolWeight is the share of site b's energy that the detector counts at site a.
 func PoolWeight(a, b spikes.Site) float32 {
-	if distance := distanceUM(a, b); distance < 2*poolUM {
+	if distance := a.DistanceUM(b); distance < 2*poolUM {
 		return float32(math.Exp(-distance * distance / (2 * poolUM * poolUM)))
 	}
 	return 0
@@ -111,21 +102,13 @@ type tables struct {
 	lead     int                     // the detector's taps ahead of a spike's time
 }
 
-func uploadTables(arena *compute.Arena, stream compute.Stream, space *spikes.Space, basis []float32, coupling *Coupling) *tables {
-	lagTicks := int(math.Round(lagSeconds * space.SampleRate * compute.Ticks))
+func uploadTables(arena *compute.Arena, stream compute.Stream, space *spikes.Space, basis []float32, coupling *Coupling, retimer *template.Retimer) *tables {
 	var delayed, shapes []float32
 	for tick := range compute.Ticks {
 		components := template.Delay(basis, float64(tick)/compute.Ticks)
 		delayed = append(delayed, components...)
 		for i := range components {
 			shapes = append(shapes, components[i%space.Length*compute.Components+i/space.Length])
-		}
-	}
-	shifts := make([]float32, compute.Components*compute.Lags*compute.ScoredComponents)
-	for lag := range compute.Lags {
-		matrix := template.Retiming(basis, float64((lag-compute.Lags/2)*lagTicks)/compute.Ticks)
-		for p := range compute.Components {
-			copy(shifts[(p*compute.Lags+lag)*compute.ScoredComponents:][:compute.ScoredComponents], matrix[p*compute.Components:])
 		}
 	}
 	windows := make([]int32, len(space.Sites))
@@ -140,11 +123,11 @@ func uploadTables(arena *compute.Arena, stream compute.Stream, space *spikes.Spa
 	return &tables{
 		geometry: compute.Geometry{
 			Sites: len(space.Sites), Window: space.Window, WideWindow: space.WideWindow,
-			Length: space.Length, Before: space.Before, LagTicks: lagTicks, Reach: coupling.reach,
+			Length: space.Length, Before: space.Before, LagTicks: int(retimer.LagTicks), Reach: coupling.reach,
 			Windows:       compute.Upload(arena, stream, windows),
 			Basis:         compute.Upload(arena, stream, delayed),
 			Shapes:        compute.Upload(arena, stream, shapes),
-			Shifts:        compute.Upload(arena, stream, shifts),
+			Shifts:        compute.Upload(arena, stream, retimer.Lags(0)),
 			SpaceCoupling: compute.Upload(arena, stream, coupling.inSpace),
 			TimeCoupling:  compute.Upload(arena, stream, coupling.inTime),
 		},

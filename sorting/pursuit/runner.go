@@ -13,6 +13,7 @@ import (
 	"winnow/sorting/numeric"
 	"winnow/sorting/preprocess"
 	"winnow/sorting/spikes"
+	"winnow/sorting/template"
 )
 
 const (
@@ -27,6 +28,7 @@ const (
 type Runner struct {
 	Space    *spikes.Space
 	Coupling *Coupling
+	Retimer  *template.Retimer
 
 	device    compute.Device
 	recording recording.Recording
@@ -43,8 +45,9 @@ type Runner struct {
 // NewRunner takes as many streams as the device's memory allows, and shortens batches only if
 // not even one fits. Close it when done.
 func NewRunner(device compute.Device, rec recording.Recording, plan *preprocess.Plan, space *spikes.Space) (*Runner, error) {
+	retimer := template.NewRetimer(plan.Basis, space.SampleRate)
 	r := &Runner{
-		Space: space, Coupling: newCoupling(space, plan.Basis), device: device, recording: rec, plan: plan,
+		Space: space, Coupling: newCoupling(space, plan.Basis, retimer.LagTicks), Retimer: retimer, device: device, recording: rec, plan: plan,
 		arena: compute.NewArena(device), margin: numeric.RoundUp(2*space.Length, compute.CellSamples),
 	}
 	r.firsts = map[int][]int{space.Window: make([]int, len(space.Sites)), space.WideWindow: make([]int, len(space.Sites))}
@@ -57,7 +60,7 @@ func NewRunner(device compute.Device, rec recording.Recording, plan *preprocess.
 	}
 	stream := device.NewStream()
 	defer stream.Close()
-	r.tables = uploadTables(r.arena, stream, space, plan.Basis, r.Coupling)
+	r.tables = uploadTables(r.arena, stream, space, plan.Basis, r.Coupling, retimer)
 	err := errors.Join(r.arena.Err(), stream.Wait())
 	if err == nil {
 		err = r.hire()

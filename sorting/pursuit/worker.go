@@ -26,7 +26,6 @@ type Worker struct {
 	templates   compute.Templates
 	moving      *Bank // set if templates are evaluated anew for each batch
 	events      compute.Events
-	known       compute.Events // filled by the host; allocated when first needed
 	collect     compute.Collect
 	features    compute.Features
 	found       []compute.Event
@@ -86,6 +85,15 @@ func (w *Worker) Template(unit int32) []float32 {
 	return w.templates.Values.Host()[int(unit)*size:][:size]
 }
 
+// Prior is a unit's place and prior.
+func (w *Worker) Prior(unit int32) compute.Unit { return w.templates.Units.Host()[unit] }
+
+// Candidates lists the units that are tried at a site.
+func (w *Worker) Candidates(site int) []int32 {
+	starts := w.templates.CandidateStarts.Host()
+	return w.templates.Candidates.Host()[starts[site]:starts[site+1]]
+}
+
 // Time is the sample of the recording that is nearest to a tick of this batch.
 func (w *Worker) Time(tick int32) int64 {
 	return w.Origin + int64((tick+compute.Ticks/2)/compute.Ticks)
@@ -141,36 +149,6 @@ func (w *Worker) Pursue(schedule Schedule) ([]compute.Event, error) {
 		}
 	}
 	return w.collectEvents()
-}
-
-// Subtract takes known fits, at least a waveform from the ends of what is loaded, off the signal.
-// sites gives each unit's site. A fit that there is no room for gets a scale of 0.
-func (w *Worker) Subtract(fits []compute.Fit, sites []int) error {
-	if w.known.Slots.Len() == 0 {
-		w.known.Counts, w.known.Slots = compute.Shared[int32](w.arena, w.events.Counts.Len()), compute.Shared[compute.Event](w.arena, w.events.Slots.Len())
-		if err := w.arena.Err(); err != nil {
-			return err
-		}
-	}
-	w.known.Rows, w.known.Columns = w.events.Rows, w.events.Columns
-	counts, slots := w.known.Counts.Host(), w.known.Slots.Host()
-	clear(counts)
-	for i, fit := range fits {
-		sample, site := fit.Tick/compute.Ticks, sites[fit.Unit]
-		cell := int(sample)/compute.CellSamples*w.known.Columns + site/compute.CellSites
-		if counts[cell] == compute.CellEvents {
-			fits[i].Scale = 0
-			continue
-		}
-		slots[cell*compute.CellEvents+int(counts[cell])] = compute.Event{
-			Sample: sample, Site: int32(site), Tick: fit.Tick, Fit: fit, Other: compute.Fit{Unit: compute.NoUnit}, Accepted: 1,
-		}
-		counts[cell]++
-	}
-	w.known.Counts.Push(w.stream, len(counts))
-	w.known.Slots.Push(w.stream, len(slots))
-	w.stream.Run(compute.Subtract{Geometry: &w.runner.tables.geometry, Templates: w.templates, Residual: w.conditioner.Signal, Events: w.known})
-	return nil
 }
 
 // collectEvents leaves out what lies in artifacts or beyond the segment. An unfitted event's

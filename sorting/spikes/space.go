@@ -5,6 +5,8 @@
 // subtracted. Noise has about unit variance in every such feature.
 package spikes
 
+import "math"
+
 // Temporal components per site.
 const (
 	// Components describe templates and sampled waveforms, nearly without loss.
@@ -19,6 +21,15 @@ type Site struct {
 	X, Y    float32 // µm
 	Group   int     // shank or tetrode, counted from 0; a spike never spans groups
 	NoiseUV float32 // MAD/0.67449 of the band-passed, referenced signal
+}
+
+// DistanceUM is infinite between groups.
+func (s Site) DistanceUM(other Site) float64 {
+	if s.Group != other.Group {
+		return math.Inf(1)
+	}
+	dx, dy := float64(s.X-other.X), float64(s.Y-other.Y)
+	return math.Sqrt(dx*dx + dy*dy)
 }
 
 // Excluded is a channel left out of sorting.

@@ -1,6 +1,9 @@
 package template
 
 import (
+	"math"
+
+	"winnow/compute"
 	"winnow/compute/simd"
 	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
@@ -13,6 +16,24 @@ type Template struct {
 	Coefficients []float32 // Curves.Terms × WideWindow × spikes.Components
 	RateHz       float32
 	ScaleSpread  float32 // deviation of its spikes' sizes, as a share of the mean
+}
+
+// Prior is what a fit of the template costs, and how far it may be scaled.
+func (t *Template) Prior() compute.Unit {
+	const (
+		// basePenalty is the gain that a spike needs beyond what its rarity costs, for the noise is
+		// made of other neurons and has heavier tails than a Gaussian.
+		basePenalty = 10
+		// independentHz is how many distinguishable times a spike can take in a second.
+		independentHz      = 8000
+		minScale, maxScale = 0.45, 1.6
+	)
+	return compute.Unit{
+		First:    int32(t.First),
+		Penalty:  basePenalty + 2*float32(math.Log(independentHz/max(float64(t.RateHz), 0.01))),
+		MinScale: minScale, MaxScale: maxScale,
+		Stiffness: 1 / (t.ScaleSpread * t.ScaleSpread),
+	}
 }
 
 // At sets dst (WideWindow × spikes.Components) to the waveform at a shift.
@@ -28,32 +49,6 @@ func SiteEnergies(dst, waveform []float32, components int) {
 		row := waveform[site*components:][:components]
 		dst[site] = simd.Dot(row, row)
 	}
-}
-
-// Retiming is the Components × Components matrix that turns a row of components taken at one
-// time into those taken that many samples later.
-func Retiming(basis []float32, samples float64) []float32 {
-	length := len(basis) / spikes.Components
-	matrix := make([]float32, spikes.Components*spikes.Components)
-	simd.Gemm(spikes.Components, spikes.Components, length, basis, length, Delay(basis, samples), spikes.Components, matrix, spikes.Components)
-	return matrix
-}
-
-// Delay gives the components delayed by that many samples, as Length × Components.
-func Delay(basis []float32, samples float64) []float32 {
-	length := len(basis) / spikes.Components
-	delayed := make([]float32, len(basis))
-	first, weights := numeric.Interpolator(-samples)
-	for p := range spikes.Components {
-		for t := range length {
-			for i, weight := range weights {
-				if u := t + first + i; u >= 0 && u < length {
-					delayed[t*spikes.Components+p] += weight * basis[p*length+u]
-				}
-			}
-		}
-	}
-	return delayed
 }
 
 // Locate gives the centre of a spike's energy and its size. features is sites × components,
@@ -75,4 +70,21 @@ func Locate(space *spikes.Space, features []float32, first, components int) (x, 
 		return site.X, site.Y, 0
 	}
 	return x / total, y / total, numeric.Sqrt(total)
+}
+
+// Overlap gives the sites that two windows share; if none, an empty range at the first one's start.
+func Overlap(first, sites, otherFirst, otherSites int) (from, to int) {
+	if from, to = max(first, otherFirst), min(first+sites, otherFirst+otherSites); from < to {
+		return from, to
+	}
+	return first, first
+}
+
+// Rewindow copies the rows of components that two windows share, and clears the rest of dst.
+func Rewindow(dst []float32, first int, src []float32, srcFirst int) {
+	const n = spikes.Components
+	clear(dst)
+	if from, to := Overlap(first, len(dst)/n, srcFirst, len(src)/n); from < to {
+		copy(dst[(from-first)*n:], src[(from-srcFirst)*n:(to-srcFirst)*n])
+	}
 }

@@ -79,6 +79,31 @@ func lagDots() {
 	finish()
 }
 
+func outer() {
+	function("outer16", "func(out *[256]float32, a, b *float32, rows int)")
+	out, strip, strips := argument("out"), argument("a"), build.GP64()
+	build.MOVQ(operand.U32(4), strips)
+	repeat("strip", strips, func() {
+		sums, a, b := zeros(8), clone(strip), argument("b")
+		repeat("row", argument("rows"), func() {
+			low, high := load(at(b, 0)), load(at(b, vectorBytes))
+			for r := range 4 {
+				left := broadcast(at(a, r*floatBytes))
+				build.VFMADD231PS(low, left, sums[2*r])
+				build.VFMADD231PS(high, left, sums[2*r+1])
+			}
+			advance(a, 2*vectorBytes)
+			advance(b, 2*vectorBytes)
+		})
+		for i, sum := range sums {
+			build.VMOVUPS(sum, at(out, i*vectorBytes))
+		}
+		advance(out, len(sums)*vectorBytes)
+		advance(strip, 4*floatBytes)
+	})
+	finish()
+}
+
 func dot() {
 	function("dot16", "func(a, b *float32, blocks int) float32")
 	a, b := argument("a"), argument("b")

@@ -18,6 +18,7 @@ func main() {
 	gemm("gemm1x32", 1, 4)
 	gemm("gemm1x8", 1, 1)
 	lagDots()
+	outer()
 	dot()
 	addScaled()
 	widen()
