@@ -8,11 +8,12 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Template norms, in noise deviations. Sorters detect down to about the first; around there
-// countless distant neurons look alike, and a cluster is rarely just one of them.
+// Template norms, in noise deviations.
 const (
+	// detectionNorm is where the sorter's detector finds half of a neuron's spikes.
+	detectionNorm = 6.5
+	// Below crowdedNorm countless distant neurons look alike, and a cluster is rarely just one of them.
 	crowdedNorm = 9.0
-	clearNorm   = 11.0
 )
 
 // errorRates are a unit's estimated shares of false and missed spikes, each with its main cause.
@@ -77,9 +78,9 @@ func (s *Sorting) estimate(id int32, rivals []int32) errorRates {
 			foreign += share
 			e.falseCause.offer(share, "it holds two clusters")
 		}
-		crowded := logistic(4 * (crowdedNorm + (clearNorm-crowdedNorm)/4 - m.Strength()) / (clearNorm - crowdedNorm))
+		crowded := logistic(2 * (crowdedNorm - m.Strength()))
 		unseen = 0.03 + 0.96*crowded
-		undetected = belowThreshold(modes.along)
+		undetected = max(belowThreshold(modes.along), faint(m.Strength()))
 		e.missedCause.offer(undetected/(1-undetected), "its spikes reach down to the detection threshold")
 		e.falseCause.offer(crowded/4, "it is as small as the background neurons")
 	}
@@ -91,6 +92,12 @@ func (s *Sorting) estimate(id int32, rivals []int32) errorRates {
 	e.False = 1 - (1-e.False)*(1-doubled)
 	e.Missed = 1 - (1-undetected)*(1-e.False)/(1-e.False+lost)
 	return e
+}
+
+// faint is the share of spikes that noise, and a 10% spread of amplitudes, push below the detector's reach.
+// The detector sees other noise than the features do, so this loss leaves no sharp edge to measure.
+func faint(strength float64) float64 {
+	return distuv.UnitNormal.CDF((detectionNorm - strength) / math.Hypot(1, 0.1*strength))
 }
 
 // belowThreshold fits a Gaussian, cut off at the low end, to the ascending sizes of spikes and
@@ -122,7 +129,7 @@ func belowThreshold(sizes []float64) float64 {
 // flat above it. Violations are Poisson, at 2c − 1.5c² of chance: midway between one intruding
 // neuron and many.
 func contamination(seen, unseen float64, gap Gap) (mean, risk float64) {
-	const steps, most = 240, 0.6
+	const steps, most = 150, 0.6
 	width := 0.003 + seen/2
 	var shares, logPosterior [steps]float64
 	peak := math.Inf(-1)

@@ -16,9 +16,9 @@ import (
 const (
 	isolationSites      = 8
 	isolationComponents = 5
-	isolationSpikes     = 1600 // foreign ones, shared equally between the rivals
-	poolSpikes          = 800  // among which nearest neighbours are sought
-	querySpikes         = 96   // of the unit, and as many of its rivals
+	isolationSpikes     = 1200 // foreign ones, shared equally between the rivals
+	poolSpikes          = 640  // among which nearest neighbours are sought
+	querySpikes         = 64   // of the unit, and as many of its rivals
 	nearest             = 4    // five neighbours, the spike itself being one
 )
 
@@ -46,8 +46,9 @@ func (s *Sorting) cloud(id int32, rivals []int32) *cloud {
 	c := &cloud{dims: len(live), quota: min(quota, len(s.Spikes(id))), foreign: make([]float32, 0, quota*len(rivals)*len(live))}
 	buffer := make([]float32, modelSpikes*sites*components)
 	add := func(rows []float32, unit int32, n int) []float32 {
-		sample := numeric.Spread(s.Spikes(unit), n)
-		s.Model(unit).readRows(s.Set, buffer, sample, first, sites)
+		e := s.excerpt(unit)
+		sample := numeric.Spread(e.all, n)
+		s.Model(unit).readRows(e.set, buffer, sample, first, sites)
 		at := len(rows)
 		rows = slices.Grow(rows, len(sample)*len(live))[:at+len(sample)*len(live)]
 		for i := range sample {

@@ -8,7 +8,6 @@ import (
 
 	"winnow/compute/simd"
 	"winnow/sorting/metrics/linear"
-	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 )
 
@@ -33,6 +32,7 @@ type Model struct {
 	spikes      int // in the sample
 	polynomials []polynomial
 	terms       [][]float32 // the mean is Σ polynomials[j](place) × terms[j]
+	scores      []float32   // the sample's residuals along scored()
 	outside     *average    // stands in for the mean beyond the window; may be nil
 }
 
@@ -87,16 +87,14 @@ func (m *Model) Rows(set *spikes.Set, indices []int32, first, sites int) []float
 func (m *Model) readRows(set *spikes.Set, rows []float32, indices []int32, first, sites int) {
 	dims := sites * components
 	for i, index := range indices {
-		row, spike := rows[i*dims:][:dims], &set.Spikes[index]
-		set.FeaturesOn(row, int(index), first)
-		from := min(max(int(spike.FirstSite)-first, 0), sites)
-		to := min(max(int(spike.FirstSite)+set.Space.Window-first, from), sites)
+		row := rows[i*dims:][:dims]
+		from, to := readObserved(set, row, index, first)
 		if from == 0 && to == sites {
 			continue
 		}
 		place := 0.0
 		if m.Moves() {
-			place = m.Course.Place(set.Space, spike.Time)
+			place = m.Course.Place(set.Space, set.Spikes[index].Time)
 		}
 		m.MeanOn(row[:from*components], place, first)
 		m.MeanOn(row[to*components:], place, first+to)
@@ -124,49 +122,16 @@ func (s *Sorting) Model(id int32) *Model {
 		if !s.HasFeatures() || len(u.spikes) == 0 {
 			return nil
 		}
-		sample := numeric.Spread(u.spikes, modelSpikes)
-		times := s.timesOf(sample)
+		e := s.excerpt(id)
 		m := &Model{
-			First: s.window(sample), Dims: s.Set.Space.Window * components, spikes: len(sample),
-			Course: newCourse(s.Set.Space, s.Site(id), times), outside: s.average(id),
+			First: e.first, Dims: s.Set.Space.Window * components, spikes: len(e.all),
+			Course: newCourse(s.Set.Space, s.Site(id), e.times), outside: s.average(id),
 		}
-		rows, mean := s.observed(sample, m.First, s.Set.Space.Window)
-		m.fitCurve(s.Set.Space, rows, mean, times)
+		rows, mean := e.centred()
+		m.fitCurve(s.Set.Space, rows, mean, e.times)
 		m.fitCovariance(rows, s.basis().derivative)
 		return m
 	})
-}
-
-// window is the commonest first site of the spikes' features.
-func (s *Sorting) window(indices []int32) int {
-	return s.commonest(numeric.Spread(indices, 15), func(spike *spikes.Spike) uint16 { return spike.FirstSite })
-}
-
-// observed gives each feature's mean over the spikes whose window has it, and the spikes'
-// differences from that, which are 0 outside their window.
-func (s *Sorting) observed(indices []int32, first, sites int) (rows, mean []float32) {
-	dims := sites * components
-	rows, mean = make([]float32, len(indices)*dims), make([]float32, dims)
-	counts := make([]float32, sites)
-	inside := func(index int32) (from, to int) {
-		start := int(s.Set.Spikes[index].FirstSite) - first
-		return min(max(start, 0), sites), min(max(start+s.Set.Space.Window, 0), sites)
-	}
-	for i, index := range indices {
-		s.Set.FeaturesOn(rows[i*dims:][:dims], int(index), first)
-		simd.AddScaled(mean, rows[i*dims:][:dims], 1)
-		for site, to := inside(index); site < to; site++ {
-			counts[site]++
-		}
-	}
-	for i := range mean {
-		mean[i] /= max(counts[i/components], 1)
-	}
-	for i, index := range indices {
-		from, to := inside(index)
-		simd.AddScaled(rows[i*dims:][from*components:to*components], mean[from*components:to*components], -1)
-	}
-	return rows, mean
 }
 
 // fitCurve keeps the terms that explain clearly more than chance would, and subtracts them from the centred rows.
@@ -178,14 +143,17 @@ func (m *Model) fitCurve(space *spikes.Space, rows, mean []float32, times []int6
 	n := float64(len(times))
 	polynomials, values := orthonormal(places, min(powers-1, len(times)/spikesPerTerm))
 	m.polynomials, m.terms = polynomials[:1:1], [][]float32{mean}
+	total := square(linear.Norm(rows))
 	for j := 1; j < len(polynomials); j++ {
 		term := make([]float32, m.Dims)
 		for i, value := range values[j] {
 			simd.AddScaled(term, rows[i*m.Dims:][:m.Dims], float32(value/n))
 		}
-		if n*square(linear.Norm(term)) <= 1.5*square(linear.Norm(rows))/n {
+		explained := n * square(linear.Norm(term))
+		if explained <= 1.5*total/n {
 			continue
 		}
+		total -= explained
 		for i, value := range values[j] {
 			simd.AddScaled(rows[i*m.Dims:][:m.Dims], term, -float32(value))
 		}
@@ -224,6 +192,14 @@ func (m *Model) fitCovariance(residuals, derivative []float32) {
 	slope := linear.Project(m.Mean(), slices.Collect(slices.Chunk(derivative, components)))
 	m.Nuisance = linear.Extend(nil, slices.Clone(m.Mean()), slope)
 	m.Shape, _ = linear.Principal(covariance, m.Dims, shapeDirections, m.Nuisance)
+	if len(m.Nuisance) > 0 {
+		m.scores = linear.Project(residuals, m.scored())
+	}
+}
+
+// scored lists the directions of Shape, then amplitude.
+func (m *Model) scored() [][]float32 {
+	return append(slices.Clone(m.Shape), m.Nuisance[0])
 }
 
 func rootMeanSquare(values []float64) float64 {

@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"winnow/sorting/metrics/linear"
+	"gonum.org/v1/gonum/floats"
+
 	"winnow/sorting/numeric"
 )
 
@@ -50,11 +51,7 @@ func (s *Sorting) Modes(id int32) Modes {
 		if m == nil || len(m.Nuisance) == 0 {
 			return Modes{}
 		}
-		sample := numeric.Spread(u.spikes, modelSpikes)
-		rows := m.Rows(s.Set, sample, m.First, s.Set.Space.Window)
-		m.Detrend(s.Set, rows, sample)
-		directions := append(slices.Clone(m.Shape), m.Nuisance[0])
-		points := linear.Project(rows, directions)
+		directions, points := m.scored(), m.scores
 
 		type view struct {
 			axis Axis
@@ -63,7 +60,7 @@ func (s *Sorting) Modes(id int32) Modes {
 		var modes Modes
 		var views []view
 		for j, direction := range directions {
-			values := make([]float64, len(sample))
+			values := make([]float64, m.spikes)
 			for i := range values {
 				values[i] = float64(points[i*len(directions)+j])
 			}
@@ -71,9 +68,8 @@ func (s *Sorting) Modes(id int32) Modes {
 			name := fmt.Sprintf("shape %d", j+1)
 			if j == len(m.Shape) {
 				name = "size"
-				for _, value := range values {
-					modes.along = append(modes.along, m.Strength()+value/math.Sqrt(m.Noise))
-				}
+				modes.along = floats.ScaleTo(make([]float64, len(values)), 1/math.Sqrt(m.Noise), values)
+				floats.AddConst(m.Strength(), modes.along)
 			}
 			views = append(views, view{m.axis(name, direction), BestCut(values)})
 		}
@@ -133,6 +129,10 @@ func BestCut(sorted []float64) Cut {
 	below := 0.0
 	for k := 1; k <= n-least; k++ {
 		if below += sorted[k-1]; k < least {
+			continue
+		}
+		// Every fourth cut is fine enough unless it passes over a gap.
+		if k%4 != 0 && sorted[k]-sorted[k-1] < (sorted[n-1]-sorted[0])/50 {
 			continue
 		}
 		share := float64(k) / float64(n)

@@ -29,14 +29,14 @@ func (s *Sorting) Site(id int32) int {
 		if len(s.Set.Space.Sites) == 0 || len(u.spikes) == 0 {
 			return -1
 		}
-		return s.commonest(numeric.Spread(u.spikes, 15), func(spike *spikes.Spike) uint16 { return spike.Site })
+		return s.commonest(u.spikes, func(spike *spikes.Spike) uint16 { return spike.Site })
 	})
 }
 
 func (s *Sorting) commonest(indices []int32, value func(*spikes.Spike) uint16) int {
 	counts := map[uint16]int{}
 	var best uint16
-	for _, i := range indices {
+	for _, i := range numeric.Spread(indices, 15) {
 		v := value(&s.Set.Spikes[i])
 		if counts[v]++; counts[v] > counts[best] {
 			best = v

@@ -102,7 +102,7 @@ func (s *Sorting) separation(a, b int32) (whole, shape, sizeRatio float64) {
 	}
 	var moments []moment
 	for _, id := range []int32{a, b} {
-		for _, time := range s.timesOf(numeric.Spread(s.Spikes(id), 24)) {
+		for _, time := range numeric.Spread(s.Times(id), 24) {
 			beyond := max(math.Abs(x.Course.offset(space, time)), math.Abs(y.Course.offset(space, time)), 1)
 			moments = append(moments, moment{time, beyond})
 		}
@@ -152,8 +152,9 @@ func (s *Sorting) Coincide(a, b int32) bool {
 func (s *Sorting) confusion(a, b int32) float64 {
 	const spikes, stretch = 256, 32
 	x, y, space := s.Model(a), s.Model(b), s.Set.Space
-	sample := numeric.Spread(s.Spikes(a), spikes)
-	rows, times := x.Rows(s.Set, sample, x.First, space.Window), s.timesOf(sample)
+	e := s.excerpt(a)
+	sample, times := numeric.Spread(e.all, spikes), numeric.Spread(e.times, spikes)
+	rows := x.Rows(e.set, sample, x.First, space.Window)
 	gauge, mean := NewGauge(x.First, space.Window, x, y), make([]float32, x.Dims)
 	misfit := func(m *Model, i int) (squared, estimateError float64) {
 		place := m.Course.Place(space, times[i])

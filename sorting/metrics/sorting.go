@@ -30,6 +30,7 @@ type unit struct {
 	spikes   []int32
 	site     lazy[int]
 	train    lazy[*Train]
+	excerpt  lazy[*excerpt]
 	average  lazy[*average]
 	template lazy[*Template]
 	spread   lazy[[]float32]

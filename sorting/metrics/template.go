@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// modelSpikes bounds the sample that a unit's mean and covariance come from.
-	modelSpikes = 500
 	// With fewer sampled waveforms than this, as after a split, features give the better template.
 	leastWaveforms = 12
 	spreadSpikes   = 64
@@ -94,9 +92,8 @@ func (s *Sorting) average(id int32) *average {
 		case len(waveforms) >= leastWaveforms || len(waveforms) > 0 && !s.HasFeatures():
 			return s.wideAverage(id, numeric.Spread(waveforms, modelSpikes), sample)
 		case s.HasFeatures() && len(sample) > 0:
-			first := s.window(sample)
-			_, mean := s.observed(sample, first, s.Set.Space.Window)
-			return &average{first: first, components: spikes.FeatureComponents, mean: mean, members: sample}
+			_, mean := s.excerpt(id).centred()
+			return &average{first: s.excerpt(id).first, components: spikes.FeatureComponents, mean: mean, members: sample}
 		}
 		return nil
 	})

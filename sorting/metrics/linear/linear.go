@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"winnow/compute/simd"
+	"winnow/sorting/numeric"
 )
 
 // Scale multiplies values in place.
@@ -41,7 +42,10 @@ func Subtract(rows, centre []float32) {
 // Transpose gives the transpose with its rows padded by zeros to the stride at which Gemm is fastest.
 func Transpose(rows []float32, dims int) (columns []float32, stride int) {
 	n := len(rows) / dims
-	stride = (n + 15) / 16 * 16
+	stride = numeric.RoundUp(n, 16)
+	if stride%128 == 0 {
+		stride += 16 // or the columns would fall into a few cache sets
+	}
 	columns = make([]float32, dims*stride)
 	for i := range n {
 		for j, value := range rows[i*dims:][:dims] {
