@@ -83,13 +83,19 @@ func (c Canvas) Axes(x, y Axis, lines, labels Style) Plot {
 	for row := range plot.H {
 		c.Set(gutter-1, row, '│', lines)
 	}
-	for _, tick := range plot.Y.ticks(max(plot.H/2, 2)) {
-		if row := cellAt(1-tick.fraction, plot.H); row > 0 || y.Unit == "" {
-			margin.TextRight(margin.W, row, tick.label, labels)
+	rows := map[int]string{0: y.Unit}
+	for intervals := max(plot.H/2, 2); len(rows) < 3 && intervals <= 2*plot.H; intervals++ { // a scale takes two numbers
+		rows = map[int]string{}
+		for _, tick := range plot.Y.ticks(intervals) {
+			rows[cellAt(1-tick.fraction, plot.H)] = tick.label
+		}
+		rows[0] = y.Unit
+	}
+	for row, label := range rows {
+		if margin.TextRight(margin.W, row, label, labels); row > 0 {
 			c.Set(gutter-1, row, '┤', lines)
 		}
 	}
-	margin.TextRight(margin.W, 0, y.Unit, labels)
 	c.Set(gutter-1, plot.H, '└', lines)
 	c.Part(Area(gutter, plot.H, plot.W, 1)).Ruler(plot.X, lines, labels)
 	return plot

@@ -6,6 +6,7 @@ package chart
 
 import (
 	"image"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -73,8 +74,15 @@ func (c Canvas) Set(x, y int, char rune, style Style) {
 	*target = cell{char, style}
 }
 
-// Blank reports whether nothing is drawn at (x, y).
-func (c Canvas) Blank(x, y int) bool { return c.holds(x, y) && c.row(y)[x].char == 0 }
+// Blank reports whether nothing is drawn on the canvas.
+func (c Canvas) Blank() bool {
+	for y := range c.H {
+		if slices.ContainsFunc(c.row(y), func(c cell) bool { return c.char != 0 }) {
+			return false
+		}
+	}
+	return true
+}
 
 // Clear blanks the canvas.
 func (c Canvas) Clear() {
@@ -123,19 +131,14 @@ func (c Canvas) Rule(y int, style Style) {
 	}
 }
 
-// Column fills column x with a character.
-func (c Canvas) Column(x int, char rune, style Style) {
-	for y := range c.H {
-		c.Set(x, y, char, style)
-	}
-}
-
 // Box draws a border along the edges and returns the inside.
 func (c Canvas) Box(style Style) Canvas {
 	c.Rule(0, style)
 	c.Rule(c.H-1, style)
-	c.Column(0, '│', style)
-	c.Column(c.W-1, '│', style)
+	for y := range c.H {
+		c.Set(0, y, '│', style)
+		c.Set(c.W-1, y, '│', style)
+	}
 	c.Set(0, 0, '╭', style)
 	c.Set(c.W-1, 0, '╮', style)
 	c.Set(0, c.H-1, '╰', style)

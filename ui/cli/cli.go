@@ -1,0 +1,91 @@
+// Package cli is Winnow's command line: one file a command, and the settings they share.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"winnow/session"
+)
+
+// Exit codes. A signal gives 128 plus its number.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// usageError is a mistake in the command line or the settings file.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs the process's command line and returns its exit code. An empty version is taken from the build.
+func Main(version string) int {
+	ctx := cancelOnSignal()
+	command, err := newRoot(version).ExecuteContextC(ctx)
+
+	var stopped signalError
+	var usage usageError
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(context.Cause(ctx), &stopped), errors.As(err, &stopped):
+		return stopped.exitCode()
+	case errors.As(err, &usage):
+		fmt.Fprintf(os.Stderr, "winnow: %s (see `%s --help`)\n", session.Printable(err.Error()), command.CommandPath())
+		return exitUsage
+	default:
+		fmt.Fprintln(os.Stderr, "winnow:", session.Printable(err.Error()))
+		return exitFailure
+	}
+}
+
+func newRoot(version string) *cobra.Command {
+	s := newSettings()
+	root := newScreen(s)
+	root.Version = version
+	if build, ok := debug.ReadBuildInfo(); ok && version == "" {
+		root.Version = build.Main.Version
+	}
+	root.SetVersionTemplate("winnow {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SuggestionsMinimumDistance = 2
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.PersistentFlags().StringVar(&s.file, "settings", "", "TOML `FILE` of default flags (default: winnow/settings.toml in your configuration folder)")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error { return s.load() }
+
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Sort:", newDemo(s), newSort(s), newBatch(s), newImport(s), newStop(s))
+	addGroup(root, "Look and curate:", newInfo(s), newUnits(s), newEdit(s), newCompare(s), newRelink())
+	addGroup(root, "Hand on:", newExport(s), newReport(s))
+	addGroup(root, "This machine:", newDevices(), newBench(s))
+	s.addCompletions(root)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		command.Flags().SortFlags = false
+		root.AddCommand(command)
+	}
+}
+
+// many stands for no upper limit in arguments.
+const many = -1
+
+// arguments checks how many a command got, and shows its form if that is wrong.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < least || most != many && len(args) > most {
+			return usagef("usage: winnow %s", command.Use)
+		}
+		return nil
+	}
+}

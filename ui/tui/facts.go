@@ -1,0 +1,240 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"math"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"winnow/recording"
+	"winnow/ui/chart"
+	"winnow/ui/tui/look"
+	"winnow/ui/tui/panes"
+)
+
+// factsForm asks what a bare binary file does not say, and shows the traces that the answers give.
+type factsForm struct {
+	app     *app
+	crew    *crew
+	request request
+	fields  [len(facts)]*field
+	list    list
+	problem string // of the last attempt to open
+	preview latest[factsKey, factsPreview]
+	check   latest[recording.Options, struct{}]
+}
+
+type factsKey struct {
+	options recording.Options
+	size    image.Point
+	look    *look.Look
+}
+
+type factsPreview struct {
+	canvas  chart.Canvas
+	caption string
+}
+
+// facts are the form's rows. Each gives the address of its value: a *string, *int, *int64 or *float64.
+var facts = [...]struct {
+	name, hint string
+	value      func(*recording.Options) any
+}{
+	{"Sample rate", "Hz", func(o *recording.Options) any { return &o.Rate }},
+	{"Channels", "in the file, sync included", func(o *recording.Options) any { return &o.Channels }},
+	{"Data type", "default " + strings.Join(recording.DTypes, ", "), func(o *recording.Options) any { return &o.DType }},
+	{"Probe", "a file or a preset; optional", func(o *recording.Options) any { return &o.Probe }},
+	{"µV per bit", "optional", func(o *recording.Options) any { return &o.UVPerBit }},
+	{"Header bytes", "optional", func(o *recording.Options) any { return &o.Offset }},
+}
+
+var factsKeys = keymap[*factsForm]{{title: "Facts of a bare binary file", actions: []action[*factsForm]{
+	{name: "Previous or next fact", keys: []string{"up", "down", "shift+tab", "tab"}, footer: "move", byKey: func(f *factsForm, key string) {
+		f.list.cursor = (f.list.cursor + len(facts) + tabDirection(key)) % len(facts)
+	}},
+	{name: "Sort although the facts look wrong", keys: []string{"ctrl+t"}, footer: "sort anyway", run: func(f *factsForm) { f.submit(true) },
+		unavailable: func(f *factsForm) string {
+			if _, doubted := errors.AsType[*recording.MisreadError](f.check.err); !doubted {
+				return "nothing looks wrong"
+			}
+			return ""
+		}},
+	{name: "Sort with these facts", keys: []string{"enter"}, footer: "sort", run: func(f *factsForm) { f.submit(false) }},
+	{name: "Go back", keys: []string{"esc"}, footer: "back", run: func(f *factsForm) { f.app.goBack(f.request) }},
+}}, {title: "Facts of a bare binary file", active: (*factsForm).onNumber, actions: []action[*factsForm]{
+	{name: "Go back, from a number", keys: []string{"q"}, run: func(f *factsForm) { f.app.goBack(f.request) }},
+}}}
+
+func (f *factsForm) onNumber() bool {
+	_, isText := facts[f.list.cursor].value(&recording.Options{}).(*string)
+	return !isText
+}
+
+func tabDirection(key string) int {
+	if key == "shift+tab" {
+		return -1
+	}
+	return direction(key)
+}
+
+func newFactsForm(a *app, r request, guess recording.Options, problem string) *factsForm {
+	f := &factsForm{app: a, crew: a.newCrew(), request: r, problem: problem}
+	for i, fact := range facts {
+		var text string
+		switch value := fact.value(&guess).(type) {
+		case *string:
+			text = *value
+		case *int:
+			text = strconv.Itoa(*value)
+		case *int64:
+			text = strconv.FormatInt(*value, 10)
+		case *float64:
+			text = strconv.FormatFloat(*value, 'f', -1, 64)
+		}
+		if text == "0" {
+			text = ""
+		}
+		f.fields[i] = newField(text)
+	}
+	return f
+}
+
+var plainNumber = regexp.MustCompile(`^\d*\.?\d+([eE][-+]?\d+)?$`)
+
+// options reads the answers.
+func (f *factsForm) options() (recording.Options, error) {
+	options := f.request.options
+	for i, fact := range facts {
+		text := f.fields[i].text()
+		if value, ok := fact.value(&options).(*string); ok {
+			*value = text
+			continue
+		}
+		number, err := strconv.ParseFloat(text, 64)
+		if text != "" && (err != nil || !plainNumber.MatchString(text) || number > math.MaxInt32) {
+			return options, fmt.Errorf("%s: write a plain number, such as 30000 or 0.195", fact.name)
+		}
+		switch value := fact.value(&options).(type) {
+		case *float64:
+			*value = number
+			continue
+		case *int:
+			*value = int(number)
+		case *int64:
+			*value = int64(number)
+		}
+		if number != math.Trunc(number) {
+			return options, fmt.Errorf("%s: write a whole number", fact.name)
+		}
+	}
+	return options, nil
+}
+
+func (f *factsForm) input(msg tea.Msg) {
+	if bound, _ := factsKeys.press(f, keyOf(msg)); !bound {
+		f.problem = ""
+		f.fields[f.list.cursor].input(msg)
+	}
+}
+
+func (f *factsForm) submit(trust bool) {
+	options, err := f.options()
+	if err != nil {
+		return
+	}
+	answered := f.request
+	answered.options, answered.asked = options, true
+	answered.options.Trust = trust
+	f.app.launch(answered, func(err error) { f.app.screen, f.problem = f, err.Error() })
+}
+
+// previewArea is where the traces go, with their title.
+func (f *factsForm) previewArea() image.Rectangle {
+	top := len(facts) + 5
+	return chart.Area(0, top, f.app.size.X, f.app.size.Y-top-1)
+}
+
+func (f *factsForm) sync() {
+	options, err := f.options()
+	if err != nil {
+		return
+	}
+	paths := []string{f.request.path}
+	f.check.want(f.crew, options, func(context.Context) (struct{}, error) {
+		rec, err := recording.Open(paths, options)
+		if err == nil {
+			err = rec.Close()
+		}
+		return struct{}{}, err
+	})
+	key := factsKey{options, f.previewArea().Size(), f.app.look}
+	f.preview.want(f.crew, key, func(ctx context.Context) (factsPreview, error) { return previewFacts(ctx, paths, key) })
+}
+
+func previewFacts(ctx context.Context, paths []string, key factsKey) (factsPreview, error) {
+	const likelyRate = 30000 // the rate changes the time axis and the filter, but not what looks right
+	key.options.Trust = true
+	guessed := key.options.Rate == 0
+	if guessed {
+		key.options.Rate = likelyRate
+	}
+	rec, err := recording.Open(paths, key.options)
+	if err != nil {
+		return factsPreview{}, err
+	}
+	defer rec.Close()
+	info := rec.Info()
+	scene := panes.Scene{Options: panes.DefaultOptions(), Look: key.look, Recording: rec}
+	scene.Trace.Centre = info.Samples / 2
+	preview := factsPreview{canvas: chart.New(key.size.X, key.size.Y-1)}
+	preview.caption = fmt.Sprintf("%s, %s long", plural(len(info.Channels), "channel"), clock(time.Duration(info.Seconds()*float64(time.Second))))
+	if guessed {
+		preview.caption += fmt.Sprintf(" if sampled at %d Hz", likelyRate)
+	}
+	_, err = panes.Traces(ctx, scene, preview.canvas)
+	return preview, err
+}
+
+func (f *factsForm) draw(c chart.Canvas) {
+	l := f.app.look
+	c.Text(f.app.drawTitle(c, filepath.Base(f.request.path)), 0, "  has no header. What is in it?", l.Muted)
+	f.list.draw(f.app, c.Part(chart.Area(1, 2, min(c.W-2, 110), len(facts))), len(facts), func(row chart.Canvas, i int) {
+		const nameWidth, fieldWidth = 15, 26
+		row.Text(1, 0, facts[i].name, l.Accent)
+		f.fields[i].draw(row.Columns(nameWidth, fieldWidth), i == f.list.cursor)
+		row.Text(nameWidth+fieldWidth+1, 0, facts[i].hint, l.Muted)
+	}, func(i int) { f.list.cursor = i })
+
+	verdict := c.Part(chart.Area(2, len(facts)+2, c.W-3, 3))
+	missing, isMissing := errors.AsType[*recording.MissingError](f.check.err)
+	switch _, err := f.options(); {
+	case err != nil:
+		verdict.Paragraph(1, err.Error(), l.Error)
+	case isMissing:
+		verdict.Paragraph(1, "Fill in the "+strings.NewReplacer("--rate", "sample rate", "--", "").Replace(strings.Join(missing.Flags, " and the "))+".", l.Warning)
+	case f.problem != "":
+		verdict.Paragraph(0, f.problem, l.Error)
+	case f.check.err != nil:
+		verdict.Paragraph(0, f.check.err.Error(), l.Warning)
+	case f.check.fresh():
+		verdict.Paragraph(1, "These facts fit the file. Press enter to sort it.", l.Good)
+	}
+	area := c.Part(f.previewArea())
+	area.Rule(0, l.Border)
+	area.Line(1, 0, chart.Line{{Text: " Traces ", Style: l.Strong}})
+	if f.preview.err != nil {
+		area.Centered("The traces appear here once the file can be read.", l.Muted)
+	} else if f.preview.ready {
+		area.Text(9, 0, f.preview.value.caption+" ", l.Muted)
+		area.Rows(1, area.H-1).Paste(f.preview.value.canvas)
+	}
+	drawFooter(f.app, c.Rows(c.H-1, 1), factsKeys, f)
+}

@@ -1,0 +1,141 @@
+package tui
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"winnow/session"
+	"winnow/sorting/metrics"
+	"winnow/ui/chart"
+	"winnow/ui/tui/panes"
+)
+
+func (w *workbench) verdictSpan(unit *session.Unit) chart.Span {
+	class := string(unit.Verdict.Class)
+	return chart.Span{Text: class, Style: w.app.look.Label(class).With(chart.Bold)}
+}
+
+// drawVerdict gives the automatic verdict on the current unit with its reason, and what might be done.
+// Each statement gets a line, and lines that are left over go to those that need more.
+func (w *workbench) drawVerdict(c chart.Canvas) {
+	l, unit := w.app.look, w.current()
+	if unit == nil {
+		return
+	}
+	_, shown := w.shown()
+	name := func(id int32) chart.Span {
+		if place := slices.Index(shown, id); place >= 0 {
+			return chart.Span{Text: fmt.Sprintf("%s %d ", l.Bullet(place), id), Style: l.Unit(place).With(chart.Bold)}
+		}
+		return chart.Span{Text: fmt.Sprintf("%d ", id)}
+	}
+	verdict := chart.Line{name(unit.ID), w.verdictSpan(unit), {Text: ": " + unit.Verdict.Reason}}
+	if unit.UserLabel != session.Unlabelled {
+		verdict = slices.Insert(verdict, 1, w.labelSpan(unit), chart.Span{Text: " automatic: ", Style: l.Muted})
+	}
+	statements := []chart.Line{verdict}
+	if unit.Note != "" {
+		statements = append(statements, chart.Line{{Text: "note: ", Style: l.Accent}, {Text: unit.Note}})
+	}
+	if split := w.splitProposal(); split != nil {
+		statements = append(statements, chart.Line{{Text: "split? (s) ", Style: l.Warning}, {Text: split.Reason}})
+	}
+	if partner, ok := w.partner(); ok && partner.Proposed {
+		statements = append(statements, chart.Line{name(partner.Other), {Text: "merge? (g) ", Style: l.Warning}, {Text: string(partner.Kind) + ": " + partner.Reason}})
+	} else if ok {
+		statements = append(statements, chart.Line{name(partner.Other), {Text: string(partner.Kind) + ": " + partner.Reason, Style: l.Muted}})
+	} else if len(shown) > 1 {
+		statements = append(statements, append(chart.Line{{Text: plural(len(w.selected()), "unit") + " selected:", Style: l.Muted}}, w.legend()...))
+	}
+	y := 0
+	for i, statement := range statements {
+		lines := statement.Wrap(c.W, max(c.H-y-(len(statements)-1-i), 1))
+		for _, line := range lines {
+			c.Line(0, y, line)
+			y++
+		}
+	}
+	if y < c.H {
+		c.Line(0, c.H-1, w.figures(unit, c.W))
+	}
+}
+
+// figures are as many of a unit's everyday numbers as fit.
+func (w *workbench) figures(unit *session.Unit, width int) (line chart.Line) {
+	v := unit.Values
+	for _, figure := range [][2]string{
+		{panes.Number(v[metrics.FiringRate]), "Hz"}, {panes.Number(v[metrics.AmplitudeMedian]), w.voltUnit()},
+		{percent(v[metrics.FalseSpikes]), "false"}, {percent(v[metrics.MissedSpikes]), "missed"},
+		{panes.Number(unit.DepthUM), "µm deep"}, {panes.Number(v[metrics.SNR]), "SNR"},
+		{percent(v[metrics.RPContamination]), "refractory contamination"}, {panes.Number(v[metrics.ISIViolationsRatio]), "ISI ratio"},
+		{percent(v[metrics.AmplitudeCutoff]), "cut off"},
+	} {
+		next := append(slices.Clip(line), chart.Span{Text: figure[0]}, chart.Span{Text: " " + figure[1] + "  ", Style: w.app.look.Muted})
+		if figure[0] != panes.Number(math.NaN()) && next.Width() <= width+2 {
+			line = next
+		}
+	}
+	return line
+}
+
+// metricLines give the presets' verdicts on the current unit, and every metric of the shown ones.
+func (w *workbench) metricLines(width int) []chart.Line {
+	const nameWidth, valueWidth = 26, 8
+	l := w.app.look
+	snapshot, shown := w.shown()
+	if w.current() == nil {
+		return nil
+	}
+	var lines []chart.Line
+	judged := func(name string, verdict metrics.Verdict) {
+		const indent = 9
+		line := chart.Line{{Text: string(verdict.Class), Style: l.Label(string(verdict.Class))}, {Text: ": " + verdict.Reason}}
+		for _, part := range line.Wrap(width-indent, math.MaxInt) {
+			lines = append(lines, append(chart.Line{{Text: fmt.Sprintf("%-*s", indent, name), Style: l.Muted}}, part...))
+			name = ""
+		}
+	}
+	judged("winnow", w.current().Verdict)
+	if partner, ok := w.partner(); ok {
+		judged(fmt.Sprint("with ", partner.Other), metrics.Verdict{Class: metrics.Class(partner.Kind), Reason: partner.Reason})
+	}
+	if split := w.splitProposal(); split != nil {
+		judged("alone", metrics.Verdict{Class: "split?", Reason: split.Reason})
+	}
+	for _, preset := range metrics.Presets {
+		judged(preset.Name, preset.Judge(w.current().Unit))
+	}
+	shown = shown[:min(len(shown), max((width-nameWidth)/valueWidth, 1))]
+	heads := chart.Line{{Text: strings.Repeat(" ", nameWidth)}}
+	for place, id := range shown {
+		heads = append(heads, chart.Span{Text: fmt.Sprintf("%*s", valueWidth, fmt.Sprintf("%s %d", l.Bullet(place), id)), Style: l.Unit(place)})
+	}
+	lines = append(lines, nil, heads)
+	for _, column := range session.Columns {
+		if column.Number == nil || column.Name == "id" {
+			continue
+		}
+		line := chart.Line{{Text: fmt.Sprintf("%-*s", nameWidth, column.Name)}}
+		for _, id := range shown {
+			line = append(line, chart.Span{Text: fmt.Sprintf("%*s", valueWidth, precise(column.Number(snapshot.Unit(id))))})
+		}
+		if room := width - line.Width(); room >= 6 {
+			line = append(line, chart.Span{Text: fmt.Sprintf(" %-5s ", strings.ReplaceAll(column.Unit, "µV", w.voltUnit())), Style: l.Muted})
+			if room >= 30 {
+				line = append(line, chart.Span{Text: column.Help, Style: l.Muted})
+			}
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// precise is panes.Number for values that may be tiny.
+func precise(value float64) string {
+	if size := math.Abs(value); size > 0 && size < 0.1 {
+		return fmt.Sprintf("%.2g", value)
+	}
+	return panes.Number(value)
+}
