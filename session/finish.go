@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"winnow/session/store"
+	"winnow/sorting"
 	"winnow/sorting/metrics"
 	"winnow/sorting/spikes"
 )
@@ -22,11 +23,12 @@ const (
 
 // finish indexes and measures what was appended and makes the folder whole, while the last
 // parts are still on their way to the disk.
-func (w *writer) finish(ctx context.Context, given map[int32]Given, sampled bool, beforeManifest func() (model bool, err error)) (*outcome, error) {
+func (w *writer) finish(ctx context.Context, given map[int32]Given, sampled bool, lap func(sorting.Stage), beforeManifest func() (model bool, err error)) (*outcome, error) {
 	written, err := w.drain()
 	if err != nil {
 		return nil, err
 	}
+	lap("last writes")
 	if w.space == nil {
 		return nil, errors.New("the sorting is empty")
 	}
@@ -52,6 +54,8 @@ func (w *writer) finish(ctx context.Context, given map[int32]Given, sampled bool
 		return nil, err
 	}
 
+	lap("index")
+
 	var saving errgroup.Group
 	saving.Go(index.Sync)
 	saving.Go(func() error { return w.folder.saveSpace(w.space) })
@@ -64,6 +68,7 @@ func (w *writer) finish(ctx context.Context, given map[int32]Given, sampled bool
 		members[id] = store.Values[int32](arrays.data(indexFile))[list.Offset:][:list.Count]
 	}
 	measured, err := metrics.FromUnits(set, members).Measure(ctx, nil)
+	lap("metrics")
 	if err := firstError(err, saving.Wait()); err != nil {
 		return nil, err
 	}
@@ -83,6 +88,7 @@ func (w *writer) finish(ctx context.Context, given map[int32]Given, sampled bool
 	if err := firstError(err, w.wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
+	lap("disk")
 	arrays.vouch()
 	return done, store.Save(w.folder.path(manifestFile), whole)
 }

@@ -23,11 +23,14 @@ import (
 type Job struct {
 	// Device is called once, when first needed; the caller closes what it gave. Nil means the CPU.
 	Device func() (compute.Device, error)
+	// Release is called once the sorting is whole and the device is no longer needed.
+	Release func()
 	// Preview has provisional units published before the sort.
 	Preview  bool
 	Progress func(Progress)
 	Notice   func(string)
-	Timing   func(sorting.Timing)
+	Timing   func(sorting.Timing) // as each stage ends
+	Detail   func(sorting.Timing) // as each part of the last stage ends
 }
 
 // Given is what an imported sorting says of a unit.
@@ -117,14 +120,17 @@ func (d *Draft) run(fill func(*Draft) error) error {
 	if d.writer == nil {
 		return errors.New("the sorting is empty")
 	}
+	d.naming.Wait()
+	if release := d.report.job.Release; release != nil {
+		release()
+	}
 	started := time.Now()
 	measuring := sorting.Progress{Stage: StageMeasure, Overall: 1 - measureShare, Units: d.report.bulletin().Progress.Units}
 	d.report.progress(measuring)
-	done, err := d.writer.finish(d.ctx, d.given, false, func() (bool, error) { return d.hasModel, d.saving.Wait() })
+	done, err := d.writer.finish(d.ctx, d.given, false, d.report.details(), func() (bool, error) { return d.hasModel, d.saving.Wait() })
 	if err != nil {
 		return err
 	}
-	d.naming.Wait()
 	d.report.timing(sorting.Timing{Stage: StageMeasure, Elapsed: time.Since(started)})
 	d.report.progress(sorting.Progress{Stage: StageMeasure, Fraction: 1, Overall: 1, Units: done.Units})
 	done.Finished, done.account = time.Now(), d.report.bulletin().account
@@ -278,7 +284,7 @@ func (d *Draft) Preview(sample *spikes.Set) error {
 	if err := w.append(sample); err != nil {
 		return err
 	}
-	_, err = w.finish(d.ctx, d.given, true, func() (bool, error) { return false, nil })
+	_, err = w.finish(d.ctx, d.given, true, func(sorting.Stage) {}, func() (bool, error) { return false, nil })
 	return err
 }
 

@@ -103,6 +103,19 @@ func (r *reporter) timing(t sorting.Timing) {
 	}
 }
 
+// details gives a function that names the time since its last call, or since now.
+func (r *reporter) details() (lap func(sorting.Stage)) {
+	since := time.Now()
+	return func(name sorting.Stage) {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		if r.job.Detail != nil {
+			r.job.Detail(sorting.Timing{Stage: name, Elapsed: time.Since(since)})
+		}
+		since = time.Now()
+	}
+}
+
 func (r *reporter) device(name string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -14,6 +14,7 @@ import (
 	"winnow/compute"
 	"winnow/session"
 	"winnow/session/phy"
+	"winnow/sorting"
 )
 
 // job fills a session without a screen, by a sort or an import, and may then export it.
@@ -27,6 +28,7 @@ type job struct {
 
 	progress *progress
 	clock    *stopwatch
+	closing  sync.WaitGroup // of the device
 }
 
 func (j *job) addFlags(command *cobra.Command) {
@@ -38,12 +40,13 @@ func (j *job) addFlags(command *cobra.Command) {
 	f.Lookup("preview").Hidden, f.Lookup("cpu-profile").Hidden = true, true
 }
 
-// run fills the session that prepare makes or finds. The device opens while prepare runs, and closes during the export.
+// run fills the session that prepare makes or finds. The device opens while prepare runs, and closes while the result is saved.
 func (j *job) run(ctx context.Context, options compute.Options, prepare func(device *compute.Opening) (dir string, err error)) (err error) {
 	options.Profile = j.timing
 	device := compute.Start(options)
 	j.clock, j.progress = newStopwatch(), newProgress()
 	j.phyOptions.Notice = j.progress.notice
+	go j.clock.during("device opening", func() { _, _ = device.Wait() })
 	outliveConnection()
 
 	if j.cpuProfile != "" {
@@ -74,18 +77,11 @@ func (j *job) run(ctx context.Context, options compute.Options, prepare func(dev
 	if err := j.fill(ctx, dir, device); err != nil {
 		return err
 	}
-	j.clock.kernels = compute.Timings(device)
-	var closing sync.WaitGroup
-	closing.Go(func() {
-		if err := device.Close(); err != nil {
-			j.progress.notice("The result is saved, but the device did not close: " + err.Error())
-		}
-	})
 	if j.phyDir != "" {
 		err = viewing(dir, func(s *session.Session) error { return phy.Export(ctx, s, j.phyDir, j.phyOptions) })
 		j.clock.lap("export")
 	}
-	closing.Wait()
+	j.closing.Wait()
 	if err != nil {
 		return fmt.Errorf("%s is sorted, but its export failed: %w", dir, err)
 	}
@@ -104,14 +100,16 @@ func (j *job) fill(ctx context.Context, dir string, device *compute.Opening) err
 	}
 	hooks := session.Job{
 		Device:  func() (compute.Device, error) { return device, nil },
-		Preview: j.preview, Notice: j.progress.notice, Timing: j.clock.stage,
+		Release: func() { j.closing.Go(func() { j.close(device) }) },
+		Timing:  func(t sorting.Timing) { j.clock.lap(t.Stage) },
+		Preview: j.preview, Notice: j.progress.notice, Detail: j.clock.detail,
 	}
 	if !j.quiet {
 		hooks.Progress = j.progress.update
 	}
 	err = work(ctx, dir, hooks)
 	j.progress.finish()
-	j.clock.lap("other")
+	j.clock.lap("save")
 
 	if _, held := errors.AsType[*session.HeldError](err); held {
 		return fmt.Errorf("%w; `winnow %s` shows its progress", err, quote(dir))
@@ -121,6 +119,15 @@ func (j *job) fill(ctx context.Context, dir string, device *compute.Opening) err
 		return errStopped
 	}
 	return err
+}
+
+func (j *job) close(device compute.Device) {
+	j.clock.kernels = compute.Timings(device)
+	j.clock.during("device closing", func() {
+		if err := device.Close(); err != nil {
+			j.progress.notice("The device did not close: " + err.Error())
+		}
+	})
 }
 
 func (j *job) summarize(dir string) error {
