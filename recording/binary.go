@@ -1,8 +1,13 @@
 package recording
 
 import (
+	"regexp"
+
 	"winnow/recording/probe"
 )
+
+// namedLFP matches the names that acquisition programs give to a band without spikes.
+var namedLFP = regexp.MustCompile(`(?i)\.(lf\.bin|lfp|eeg)$`)
 
 // describeBinary describes a file without a header from the options, and sets opt.Channels.
 func describeBinary(path string, opt *Options) (*segment, error) {
@@ -27,6 +32,9 @@ func describeBinary(path string, opt *Options) (*segment, error) {
 	part := &segment{Info: Info{Format: FormatBinary, Columns: opt.Channels}, stored: stored}
 	if err := part.attachFlat(path, opt.Offset); err != nil {
 		return nil, err
+	}
+	if namedLFP.MatchString(path) && !opt.Trust {
+		part.unsortable = "its name says that it is an LFP band (--trust sorts it all the same)"
 	}
 	part.Channels = electrodes(part.Columns, 1)
 	return part, nil

@@ -16,6 +16,11 @@ func electrodes(count int, uvPerBit float64) []Channel {
 	return channels
 }
 
+// put moves the channel to a site. A disabled channel stays so.
+func (c *Channel) put(site probe.Site) {
+	c.X, c.Y, c.Shank, c.Disabled = site.X, site.Y, site.Shank, c.Disabled || site.Disabled
+}
+
 // placeInFileOrder is the layout without a geometry: each shank's channels climb two columns 20 µm
 // apart. Four channels make a tetrode, and neighbours in the file are neighbours in space.
 func placeInFileOrder(channels []Channel) {
@@ -85,8 +90,7 @@ func (i *Info) place(layout *probe.Probe) error {
 			return fmt.Errorf("it puts a site on channel %d, which is not an electrode", site.Column)
 		}
 		channel := i.Channels[at]
-		channel.X, channel.Y, channel.Shank = site.X, site.Y, site.Shank
-		channel.Disabled = channel.Disabled || site.Disabled
+		channel.put(site)
 		placed = append(placed, channel)
 	}
 	slices.SortFunc(placed, func(a, b Channel) int { return a.Column - b.Column })

@@ -118,18 +118,18 @@ func segmentsAt(path string, opt *Options) (stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	segments, err := survey(path)
+	streams, bare, err := survey(path)
 	if err != nil {
 		return nil, err
 	}
-	if segments == nil {
-		bare, err := describeBinary(path, opt)
+	if bare != "" {
+		part, err := describeBinary(bare, opt)
 		if err != nil {
 			return nil, err
 		}
-		segments = []*segment{bare}
+		streams = []stream{{part}}
 	}
-	return chooseStream(path, groupStreams(segments), opt.Stream)
+	return chooseStream(path, streams, opt.Stream)
 }
 
 // reconcile fills in what the header lacks and refuses options that contradict it.
@@ -179,7 +179,10 @@ func join(parts stream) (*Info, error) {
 	info.Channels = slices.Clone(info.Channels)
 	var flat []*Flat
 	used := map[string]bool{}
-	for _, part := range parts {
+	for i, part := range parts {
+		if overlap := parts[max(i-1, 0)].overlap(part); overlap > 1e-3 {
+			info.note("%s repeats the last %.3g s of the segment before it, so spikes there are counted twice", filepath.Base(part.Files[0]), overlap)
+		}
 		if difference := differ(&parts[0].Info, &part.Info); difference != "" {
 			return nil, fmt.Errorf("%s and %s cannot be sorted as one, as they differ in %s: open them one at a time",
 				parts[0].Files[0], part.Files[0], difference)
@@ -202,6 +205,14 @@ func join(parts stream) (*Info, error) {
 	}
 	info.Flat = joinFlat(flat)
 	return &info, nil
+}
+
+// overlap is how many seconds at the end of s the next segment repeats.
+func (s *segment) overlap(next *segment) float64 {
+	if s.clock == nil || next.clock == nil || s.run != next.run || *next.clock <= *s.clock {
+		return 0
+	}
+	return float64(*s.clock+s.Samples-*next.clock) / s.SampleRate
 }
 
 func joinFlat(parts []*Flat) *Flat {

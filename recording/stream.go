@@ -1,7 +1,10 @@
 package recording
 
 import (
+	"cmp"
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -41,6 +44,12 @@ type segment struct {
 	// broken is the error met in this segment's header. It matters only if the stream is chosen.
 	broken error
 	open   func() (frameReader, error)
+
+	// Segments of the same run (a path) and signal form a stream, sorted by order. If they do not
+	// match, each epoch (a gate, an experiment) is a stream of its own.
+	run, signal, epoch, order string
+	// clock is the number of the first frame on the run's clock, if known.
+	clock *int64
 }
 
 // stream is the segments of one name, in time order.
@@ -71,18 +80,55 @@ func (s stream) summary() Stream {
 	return summary
 }
 
-func groupStreams(segments []*segment) []stream {
+// groupStreams joins the segments found under root, and names each stream just enough to tell it
+// from the others.
+func groupStreams(root string, segments []*segment) []stream {
 	var streams []stream
-	index := map[string]int{}
-	for _, part := range segments {
-		i, seen := index[part.Stream]
-		if !seen {
-			i, index[part.Stream] = len(streams), len(streams)
-			streams = append(streams, nil)
+	runs := len(groupBy(segments, func(s *segment) string { return s.run }))
+	for _, whole := range groupBy(segments, func(s *segment) string { return s.run + "\x00" + s.signal }) {
+		slices.SortStableFunc(whole, func(a, b *segment) int { return cmp.Compare(naturalKey(a.order), naturalKey(b.order)) })
+		epochs := []stream{whole}
+		if slices.ContainsFunc(whole, func(s *segment) bool {
+			return s.broken == nil && whole[0].broken == nil && differ(&whole[0].Info, &s.Info) != ""
+		}) {
+			epochs = groupBy(whole, func(s *segment) string { return s.epoch })
 		}
-		streams[i] = append(streams[i], part)
+		for _, parts := range epochs {
+			var run, epoch string
+			if runs > 1 {
+				run = relativeName(root, parts[0].run)
+			}
+			if len(epochs) > 1 {
+				epoch = parts[0].epoch
+			}
+			for _, part := range parts {
+				part.Stream = path.Join(run, epoch, part.signal)
+			}
+			streams = append(streams, parts)
+		}
 	}
 	return streams
+}
+
+func relativeName(root, run string) string {
+	if below, err := filepath.Rel(root, run); err == nil && run != root && within(root, run) {
+		return filepath.ToSlash(below)
+	}
+	return filepath.Base(run)
+}
+
+func groupBy(segments []*segment, key func(*segment) string) []stream {
+	var groups []stream
+	index := map[string]int{}
+	for _, part := range segments {
+		i, seen := index[key(part)]
+		if !seen {
+			i, index[key(part)] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], part)
+	}
+	return groups
 }
 
 func summarise(streams []stream) []Stream {
@@ -95,12 +141,12 @@ func summarise(streams []stream) []Stream {
 
 // chooseStream takes the stream of that name, else the only one, or the only sortable one, whose
 // name contains it.
-func chooseStream(path string, streams []stream, name string) (stream, error) {
+func chooseStream(source string, streams []stream, name string) (stream, error) {
 	if i := slices.IndexFunc(streams, func(s stream) bool { return name != "" && s.name() == name }); i >= 0 {
 		return streams[i], nil
 	}
 	if name != "" && len(streams) == 1 && streams[0].name() == "" {
-		return nil, fmt.Errorf("%s has no named streams: leave out --stream", path)
+		return nil, fmt.Errorf("%s has no named streams: leave out --stream", source)
 	}
 	matches := slices.DeleteFunc(slices.Clone(streams), func(s stream) bool {
 		return !strings.Contains(strings.ToLower(s.name()), strings.ToLower(name))
@@ -109,16 +155,7 @@ func chooseStream(path string, streams []stream, name string) (stream, error) {
 		matches = slices.DeleteFunc(matches, func(s stream) bool { return s.unsortable() != "" })
 	}
 	if len(matches) != 1 {
-		return nil, &StreamsError{Path: path, Asked: name, Streams: summarise(streams)}
+		return nil, &StreamsError{Path: source, Asked: name, Streams: summarise(streams)}
 	}
 	return matches[0], nil
-}
-
-// Streams lists what a file or folder holds. A bare binary has none to list.
-func Streams(path string) ([]Stream, error) {
-	segments, err := survey(path)
-	if err != nil {
-		return nil, err
-	}
-	return summarise(groupStreams(segments)), nil
 }
