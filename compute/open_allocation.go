@@ -56,7 +56,8 @@ func excludedBy(variable, list string, ordinal int, uuid string) string {
 		if strings.HasPrefix(entry, "mig-") {
 			return variable + " names a MIG slice, which Vulkan cannot use"
 		}
-		number, err := strconv.Atoi(entry)
+		card, _, _ := strings.Cut(entry, ".") // Intel's entries may name a tile of the card
+		number, err := strconv.Atoi(card)
 		if err != nil || number < 0 {
 			break
 		}

@@ -84,13 +84,16 @@ func vetAdapters(adapters []*vulkan.Adapter, env environment) gpuCandidates {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), slices.Compare(a.PCI[:], b.PCI[:]))
 	})
 	found := make(gpuCandidates, len(adapters))
-	ordinals := map[uint32]int{} // by vendor
+	counts := map[uint32]int{} // by vendor
 	for i, a := range adapters {
-		found[i] = gpuCandidate{a, env.withholds(a, ordinals[a.Vendor])}
+		// A card that has two drivers installed is listed twice, and counts once.
+		if i == 0 || a.PCI == [4]uint32{} || a.PCI != adapters[i-1].PCI {
+			counts[a.Vendor]++
+		}
+		found[i] = gpuCandidate{a, env.withholds(a, counts[a.Vendor]-1)}
 		if a.Lacks != "" {
 			found[i].unusable = "it lacks " + a.Lacks
 		}
-		ordinals[a.Vendor]++
 	}
 	return found
 }

@@ -51,6 +51,8 @@ func TestChoosingAnAdapter(t *testing.T) {
 		{server, "auto", "SLURM_JOB_ID=7", "given no GPU"},
 		{server, "auto", "SLURM_JOB_ID=7 SLURM_JOB_GPUS=3 CUDA_VISIBLE_DEVICES=0", "small"},
 		{machine{large, radeon}, "auto", "CUDA_VISIBLE_DEVICES= ROCR_VISIBLE_DEVICES=0", "radeon"},
+		{machine{radeon, card("again", vulkan.Discrete, vulkan.AMD, 3, 16), card("other", vulkan.Discrete, vulkan.AMD, 5, 8)}, "auto", "ROCR_VISIBLE_DEVICES=1", "other"},
+		{machine{laptop}, "auto", "ZE_AFFINITY_MASK=0.1", "laptop"},
 		{machine{small, radeon}, "auto", "ROCR_VISIBLE_DEVICES=1", "small"},
 	} {
 		env := func(name string) (string, bool) {

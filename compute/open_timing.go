@@ -12,9 +12,10 @@ import (
 // Timing is the time spent in one shader, kind of copy or CPU kernel, summed over streams.
 // Streams that share a GPU lengthen each other's times.
 type Timing struct {
-	Name  string        `json:"name"`
-	Calls int           `json:"calls"`
-	Time  time.Duration `json:"nanoseconds"`
+	Name    string        `json:"name"`
+	Calls   int           `json:"calls"`
+	Time    time.Duration `json:"nanoseconds"`
+	Longest time.Duration `json:"longest_nanoseconds"` // of one call, which a watchdog times
 }
 
 // Timings reports on a device opened with Profile, longest first.
@@ -44,7 +45,7 @@ func (t *timingTable) add(name string, elapsed time.Duration) {
 		t.byName = map[string]Timing{}
 	}
 	sum := t.byName[name]
-	t.byName[name] = Timing{name, sum.Calls + 1, sum.Time + elapsed}
+	t.byName[name] = Timing{name, sum.Calls + 1, sum.Time + elapsed, max(sum.Longest, elapsed)}
 }
 
 func (t *timingTable) sorted() []Timing {

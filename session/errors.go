@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 
 	"winnow/session/store"
@@ -32,3 +33,5 @@ type (
 
 // Printable makes text safe for one line of a terminal.
 func Printable(text string) string { return store.Printable(text) }
+
+func firstError(errs ...error) error { return cmp.Or(errs...) }

@@ -1,210 +1,101 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"runtime"
-	"sync"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"winnow/session/store"
 	"winnow/sorting"
 	"winnow/sorting/metrics"
-	"winnow/sorting/spikes"
 )
 
-// Bounds on memory while a long recording is finished.
-const (
-	indexBatch    = 1 << 27 // spike indices held at once
-	residentBytes = 4 << 30 // of mapped arrays
-)
-
-// finish indexes and measures what was appended and makes the folder whole, while the last
-// parts are still on their way to the disk.
-func (w *writer) finish(ctx context.Context, given map[int32]Given, sampled bool, lap func(sorting.Stage), beforeManifest func() (model bool, err error)) (*outcome, error) {
+// finish indexes and measures what was appended, while its last parts are still on their way to the
+// disk. The result can be read at once, and counts once it is sealed. lap is told of each step.
+func (w *writer) finish(ctx context.Context, lap func(sorting.Stage)) (_ *stored, _ *metrics.Sorting, err error) {
 	written, err := w.drain()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	if w.space == nil {
+		return nil, nil, errors.New("the sorting is empty")
 	}
 	lap("last writes")
-	if w.space == nil {
-		return nil, errors.New("the sorting is empty")
+	space := *w.space // the result's own, since its arrays stay mapped for as long as this is in use
+	result := &stored{folder: w.folder, manifest: manifest{contents: written}, space: &space, arrays: newMapped(w.folder)}
+	defer func() {
+		if err != nil {
+			result.close()
+		}
+	}()
+	w.finishing.Go(func() error { return w.folder.saveSpace(w.space) })
+	if _, err := result.arrays.cover(written.Arrays); err != nil {
+		return nil, nil, err
 	}
-	arrays := newMapped(w.folder)
-	defer func() { go arrays.unmap() }() // slow for a large sorting, and nothing waits on it
-	if _, err := arrays.cover(written.Arrays); err != nil {
-		return nil, err
-	}
-	defer boundResidence(arrays.all)()
-	set := arrays.set(w.space, written.Spans)
+	defer boundResidence(result.arrays.all)()
+	defer preload(result.arrays.all).Wait()
 
-	index, err := store.OpenAppender(w.folder.path(indexFile), store.Extent{})
+	lists, err := w.index(ctx, result)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	defer index.Close()
-	lists, err := writeIndex(ctx, index, set.Spikes, indexBatch)
-	if err != nil {
-		return nil, err
-	}
-	written.Arrays[indexFile] = index.Extent
-	if _, err := arrays.cover(written.Arrays); err != nil {
-		return nil, err
-	}
-
 	lap("index")
-
-	var saving errgroup.Group
-	saving.Go(index.Sync)
-	saving.Go(func() error { return w.folder.saveSpace(w.space) })
-	saving.Go(func() error {
-		_, err := store.Extend(w.folder.path(journalFile), store.Extent{})
-		return err
-	})
 	members := map[int32][]int32{}
 	for id, list := range lists {
-		members[id] = store.Values[int32](arrays.data(indexFile))[list.Offset:][:list.Count]
+		members[id] = store.Values[int32](result.arrays.data(indexFile))[list.Offset:][:list.Count]
 	}
-	measured, err := metrics.FromUnits(set, members).Measure(ctx, nil)
+	units := metrics.FromUnits(result.set(), members)
+	measured, err := units.Measure(ctx, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, unit := range measured {
+		result.manifest.Units = append(result.manifest.Units, Unit{Unit: unit, list: lists[unit.ID]})
+	}
 	lap("metrics")
-	if err := firstError(err, saving.Wait()); err != nil {
+	return result, units, cmp.Or(ctx.Err(), store.CreateJournal(w.folder.path(journalFile)))
+}
+
+// index adds the index to a result's arrays.
+func (w *writer) index(ctx context.Context, result *stored) (map[int32]list, error) {
+	file, err := store.OpenAppender(w.folder.path(indexFile), store.Extent{})
+	if err != nil {
 		return nil, err
 	}
+	lists, err := writeIndex(ctx, file, result.set().Spikes, indexBatch)
+	w.finishing.Go(func() error { return cmp.Or(file.Sync(), file.Close()) })
+	if err != nil {
+		return nil, err
+	}
+	result.manifest.Arrays[indexFile] = file.Extent
+	_, err = result.arrays.cover(result.manifest.Arrays)
+	return lists, err
+}
 
-	whole := manifest{contents: written, Units: make(unitTable, len(measured))}
-	done := &outcome{Units: len(measured), Seconds: set.Seconds()}
-	for i, unit := range measured {
-		known := given[unit.ID]
+// seal follows finish. It waits for the disk, and makes the folder whole.
+func (w *writer) seal(whole manifest) error {
+	if err := cmp.Or(w.wait(), w.finishing.Wait()); err != nil {
+		return err
+	}
+	return store.Save(w.folder.path(manifestFile), whole)
+}
+
+// give puts an imported sorting's labels and notes on the units, and its counts on those of a sample.
+func (t unitTable) give(given map[int32]Given, sampled bool) {
+	for i := range t {
+		unit, known := &t[i], given[t[i].ID]
+		unit.UserLabel, unit.SorterLabel, unit.Note = known.Label, known.SorterLabel, known.Note
 		if sampled && known.Spikes > 0 {
 			unit.Spikes = known.Spikes
 		}
-		whole.Units[i] = Unit{Unit: unit, UserLabel: known.Label, SorterLabel: known.SorterLabel, Note: known.Note, list: lists[unit.ID]}
+	}
+}
+
+func newOutcome(result *stored) *outcome {
+	done := &outcome{Units: len(result.manifest.Units), Seconds: result.set().Seconds()}
+	for _, unit := range result.manifest.Units {
 		done.Spikes += unit.Spikes
-		done.Labelled = done.Labelled || known.Label != Unlabelled || known.Note != ""
+		done.Labelled = done.Labelled || unit.UserLabel != Unlabelled || unit.Note != ""
 	}
-	whole.Model, err = beforeManifest()
-	if err := firstError(err, w.wait(), ctx.Err()); err != nil {
-		return nil, err
-	}
-	lap("disk")
-	arrays.vouch()
-	return done, store.Save(w.folder.path(manifestFile), whole)
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// boundResidence keeps handing back the pages of large mappings, until stop is called.
-func boundResidence(mappings []*store.Mapping) (stop func()) {
-	total := 0
-	for _, mapping := range mappings {
-		total += len(mapping.Data)
-	}
-	if total <= residentBytes {
-		return func() {}
-	}
-	return every(100*time.Millisecond, func() {
-		for _, mapping := range mappings {
-			mapping.Release()
-		}
-	})
-}
-
-// every calls do at intervals. Once stop has returned, no call is running.
-func every(interval time.Duration, do func()) (stop func()) {
-	var running sync.WaitGroup
-	stopped := make(chan struct{})
-	running.Go(func() {
-		ticker := time.NewTicker(interval)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				do()
-			case <-stopped:
-				return
-			}
-		}
-	})
-	return func() {
-		close(stopped)
-		running.Wait()
-	}
-}
-
-// writeIndex writes the spike indices of each unit in turn, by a counting sort on all cores.
-// It takes as many units at a time as have batch spikes together.
-func writeIndex(ctx context.Context, file *store.Appender, all []spikes.Spike, batch int) (map[int32]list, error) {
-	workers := runtime.GOMAXPROCS(0)
-	inShares := func(do func(worker, first int, share []spikes.Spike)) {
-		var running sync.WaitGroup
-		for worker := range workers {
-			first, end := len(all)*worker/workers, len(all)*(worker+1)/workers
-			running.Go(func() { do(worker, first, all[first:end]) })
-		}
-		running.Wait()
-	}
-
-	// next[worker][unit] first counts that share's spikes, then is where the next of them goes.
-	next := make([][]int32, workers)
-	inShares(func(worker, _ int, share []spikes.Spike) {
-		var counts []int32
-		for i := range share {
-			if unit := int(share[i].Unit); unit >= 0 {
-				if unit >= len(counts) {
-					counts = append(counts, make([]int32, unit+1-len(counts))...)
-				}
-				counts[unit]++
-			}
-		}
-		next[worker] = counts
-	})
-	units := 0
-	for _, counts := range next {
-		units = max(units, len(counts))
-	}
-	lists := map[int32]list{}
-	starts := make([]int, units+1)
-	for unit := range units {
-		end := starts[unit]
-		for _, counts := range next {
-			if unit < len(counts) {
-				counts[unit], end = int32(end), end+int(counts[unit])
-			}
-		}
-		if starts[unit+1] = end; end > starts[unit] {
-			lists[int32(unit)] = list{File: indexFile, Offset: starts[unit], Count: end - starts[unit]}
-		}
-	}
-
-	for low, high := 0, 0; low < units; low = high {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		for high++; high < units && starts[high+1]-starts[low] <= batch; {
-			high++
-		}
-		indices := make([]int32, starts[high]-starts[low])
-		inShares(func(worker, first int, share []spikes.Spike) {
-			places, base := next[worker], int32(starts[low])
-			for i := range share {
-				if unit := int(share[i].Unit); unit >= low && unit < high {
-					indices[places[unit]-base] = int32(first + i)
-					places[unit]++
-				}
-			}
-		})
-		if err := file.Append(store.Bytes(indices)); err != nil {
-			return nil, err
-		}
-	}
-	return lists, nil
+	return done
 }

@@ -4,6 +4,7 @@ package session_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -11,6 +12,21 @@ import (
 
 	"winnow/session"
 )
+
+// inOwnProcess runs the calling test again in a child, where a limit on files does not hit the
+// test runner's own. It tells whether this is that child.
+func inOwnProcess(t *testing.T) bool {
+	t.Helper()
+	if os.Getenv(roleVariable) == t.Name() {
+		return true
+	}
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), roleVariable+"="+t.Name())
+	if output, err := child.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return false
+}
 
 // withFileLimit runs work while no file can grow past a size, which cuts writes short as a full disk does.
 func withFileLimit(t *testing.T, bytes uint64, work func() error) error {
@@ -23,6 +39,9 @@ func withFileLimit(t *testing.T, bytes uint64, work func() error) error {
 }
 
 func TestFailedWriteLeavesTheLastGoodState(t *testing.T) {
+	if !inOwnProcess(t) {
+		return
+	}
 	s := newSession(t)
 	do(t, s, "label 0 good")
 	for _, text := range []string{"note 1 " + strings.Repeat("long ", 200), "merge 1 2", "split 3"} {
@@ -44,6 +63,9 @@ func TestFailedWriteLeavesTheLastGoodState(t *testing.T) {
 }
 
 func TestJobReportsAFailedWriteAndRunsAgain(t *testing.T) {
+	if !inOwnProcess(t) {
+		return
+	}
 	dir := pending(t, session.Plan{})
 	job := func() error {
 		return session.Build(t.Context(), dir, session.Job{}, func(d *session.Draft) error { return d.Append(smallSet()) })

@@ -121,6 +121,7 @@ type Status struct {
 	Progress Progress
 	Notices  []string
 	Timings  []sorting.Timing
+	Program  string
 	Device   string
 	Failure  string
 }
@@ -144,7 +145,10 @@ func Inspect(dir string) (Status, error) {
 		_ = store.Load(filepath.Join(dir, progressFile), &latest) // absent before the job starts
 	}
 	status.Progress, status.Timings, status.Device = latest.Progress, latest.Timings, Printable(latest.Device)
-	status.Notices = printableAll(latest.Notices)
+	status.Program, status.Notices = Printable(latest.Program), printableAll(latest.Notices)
+	if latest.DeviceNote != "" {
+		status.Notices = append(status.Notices, Printable(latest.DeviceNote))
+	}
 	switch {
 	case running:
 		status.State, status.Worker = Running, worker

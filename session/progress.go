@@ -31,6 +31,7 @@ type Progress struct {
 
 // account is what a job has to tell.
 type account struct {
+	Program string           `json:"program"`
 	Device  string           `json:"device"`
 	Notices []string         `json:"notices"`
 	Timings []sorting.Timing `json:"timings"`
@@ -39,8 +40,9 @@ type account struct {
 // bulletin is progress.json.
 type bulletin struct {
 	account
-	Progress Progress `json:"progress"`
-	Failure  string   `json:"failure"`
+	Progress   Progress `json:"progress"`
+	Failure    string   `json:"failure"`
+	DeviceNote string   `json:"device_note"` // concerns this machine, so it is not kept with the result
 }
 
 // reporter passes a job's news to its callbacks, and to other processes through the session folder.
@@ -60,7 +62,7 @@ func newReporter(dir string, job Job) *reporter {
 	var interrupted bulletin
 	_ = store.Load(filepath.Join(dir, progressFile), &interrupted) // absent in a first run
 	r := &reporter{dir: dir, job: job, started: time.Now()}
-	r.latest.Notices = interrupted.Notices
+	r.latest.Program, r.latest.Notices = job.Program, interrupted.Notices
 	r.latest.Progress.Stage = sorting.StageSurvey
 	return r
 }
@@ -116,10 +118,13 @@ func (r *reporter) details() (lap func(sorting.Stage)) {
 	}
 }
 
-func (r *reporter) device(name string) {
+func (r *reporter) device(name, note string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.latest.Device, r.paceSince = name, time.Time{}
+	r.latest.Device, r.latest.DeviceNote, r.paceSince = name, note, time.Time{}
+	if note != "" && r.job.Notice != nil {
+		r.job.Notice(Printable(note))
+	}
 }
 
 func (r *reporter) bulletin() bulletin {

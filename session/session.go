@@ -87,15 +87,23 @@ func open(dir string, lock *store.Lock, readOnly error) (*Session, error) {
 		return nil, err
 	}
 	snapshot.Provisional = provisional
-	s := &Session{dir: dir, header: h, lock: lock, readOnly: readOnly, stored: opened}
-	s.closing, s.cancel = context.WithCancel(context.Background())
-	s.snapshot.Store(snapshot)
-	s.UseDevice(nil)
+	s := newSession(dir, h, opened, snapshot, readOnly)
+	s.lock = lock
 	if !provisional {
-		s.notices = printableAll(h.Outcome.Notices)
 		s.carryLabels()
 	}
 	return s, nil
+}
+
+func newSession(dir string, h *header, opened *stored, snapshot *Snapshot, readOnly error) *Session {
+	s := &Session{dir: dir, header: h, readOnly: readOnly, stored: opened}
+	s.closing, s.cancel = context.WithCancel(context.Background())
+	s.snapshot.Store(snapshot)
+	s.UseDevice(nil)
+	if h.Outcome != nil {
+		s.notices = printableAll(h.Outcome.Notices)
+	}
+	return s
 }
 
 // Close cancels what is being prepared, and lets another process edit the session.

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"sync/atomic"
 
 	"winnow/sorting/metrics"
+	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 )
 
@@ -58,6 +60,9 @@ func (s *Snapshot) require(ids []int32) error {
 
 // Assignment lists every spike that has a unit, in time order, as its index in the Set and its unit.
 func (s *Snapshot) Assignment() (indices, units []int32) {
+	if indices, units, whole := s.asSorted(); whole {
+		return indices, units
+	}
 	all, unitOf := s.Sorting.Set.Spikes, s.unitOf()
 	var recovered []int32
 	for i := s.sorted; i < len(all); i++ {
@@ -81,6 +86,25 @@ func (s *Snapshot) Assignment() (indices, units []int32) {
 		add(i)
 	}
 	return indices, units
+}
+
+// asSorted is Assignment on all cores, where every spike still has the unit that the sorter gave it.
+func (s *Snapshot) asSorted() (indices, units []int32, whole bool) {
+	const block = 1 << 16
+	all := s.Sorting.Set.Spikes
+	if s.shaped != 0 || s.sorted != len(all) {
+		return nil, nil, false
+	}
+	indices, units = make([]int32, len(all)), make([]int32, len(all))
+	var unowned atomic.Bool
+	numeric.Parallel((len(all)+block-1)/block, func(n int) {
+		for i := n * block; i < min((n+1)*block, len(all)); i++ {
+			if indices[i], units[i] = int32(i), all[i].Unit; units[i] < 0 {
+				unowned.Store(true)
+			}
+		}
+	})
+	return indices, units, !unowned.Load()
 }
 
 // unitOf gives the unit of each spike of the Set, or -1.

@@ -100,7 +100,7 @@ func TestSort(t *testing.T) {
 				return compute.WithFaults(compute.CPU(), compute.Faults{LostAfter: 10}), nil
 			}
 			must(t, session.Sort(t.Context(), dir, session.Job{Device: failing}))
-			wantText(t, inspect(t, dir).Notices, "was lost")
+			wantText(t, inspect(t, dir).Notices, "Going on from the last checkpoint on the CPU")
 			wantState(t, open(t, dir).Snapshot(), want)
 		}
 	})

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -33,7 +34,7 @@ func load(f folder) (*stored, *Snapshot, error) {
 		return err
 	})
 	err := store.Required(f.path(manifestFile), store.Load(f.path(manifestFile), &s.manifest))
-	if err := firstError(err, loading.Wait()); err != nil {
+	if err := cmp.Or(err, loading.Wait()); err != nil {
 		return nil, nil, err
 	}
 	snapshot, err := s.replay()

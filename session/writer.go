@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"winnow/session/store"
 	"winnow/sorting/spikes"
@@ -23,8 +26,9 @@ const (
 )
 
 const (
-	queuedParts  = 3                      // waiting for the disk before the sorter has to
-	syncInterval = 200 * time.Millisecond // keeps short what a stop or the end must flush
+	// The sorter waits for the disk only when this much is queued.
+	queuedBytes, queuedParts = 256 << 20, 1024
+	syncInterval             = 200 * time.Millisecond // keeps short what a stop or the end must flush
 )
 
 // setFiles are the arrays of a Set, in the order of setBytes.
@@ -32,6 +36,13 @@ var setFiles = [...]string{spikesFile, featuresFile, waveformsFile, wideFile}
 
 func setBytes(set *spikes.Set) [len(setFiles)][]byte {
 	return [...][]byte{store.Bytes(set.Spikes), store.Bytes(set.Features), store.Bytes(set.Waveforms), store.Bytes(set.WideFeatures)}
+}
+
+func roomFor(part *spikes.Set) (bytes int64) {
+	for _, data := range setBytes(part) {
+		bytes += int64(len(data))
+	}
+	return min(bytes, queuedBytes)
 }
 
 // writer streams the parts of a Set to a folder. One goroutine writes them while the sorter
@@ -47,13 +58,16 @@ type writer struct {
 	end      int64 // of the last span
 
 	queue, spare chan *spikes.Set
-	dirty        chan struct{} // something was written; closed after the last part
+	room         *semaphore.Weighted // in the queue, in bytes
+	dirty        chan struct{}       // something was written; closed after the last part
 	drained      chan struct{}
 	durable      chan struct{}
 
 	mutex   sync.Mutex
 	written contents
 	err     error
+
+	finishing errgroup.Group // the files that finish adds
 
 	saving     sync.Mutex // held over a call of checkpoint
 	checkpoint func(contents) error
@@ -69,7 +83,8 @@ func newWriter(f folder, after contents, checkpoint func(contents) error) (*writ
 		count:      int64(spikesIn(after.Arrays)),
 		lastTime:   math.MinInt64,
 		queue:      make(chan *spikes.Set, queuedParts),
-		spare:      make(chan *spikes.Set, queuedParts),
+		room:       semaphore.NewWeighted(queuedBytes),
+		spare:      make(chan *spikes.Set, queuedParts+2),
 		dirty:      make(chan struct{}, 1),
 		drained:    make(chan struct{}),
 		durable:    make(chan struct{}),
@@ -89,20 +104,24 @@ func newWriter(f folder, after contents, checkpoint func(contents) error) (*writ
 			return nil, err
 		}
 	}
-	for range queuedParts {
-		w.spare <- &spikes.Set{}
-	}
 	go w.writeParts()
 	go w.syncParts()
 	return w, nil
 }
 
 // append queues a copy of part.
-func (w *writer) append(part *spikes.Set) error {
-	if err := w.admit(part); err != nil {
+func (w *writer) append(ctx context.Context, part *spikes.Set) error {
+	if err := cmp.Or(ctx.Err(), w.admit(part)); err != nil {
 		return err
 	}
-	own := <-w.spare
+	if err := w.room.Acquire(ctx, roomFor(part)); err != nil {
+		return err
+	}
+	own := &spikes.Set{}
+	select {
+	case own = <-w.spare:
+	default:
+	}
 	*own = spikes.Set{Spikes: own.Spikes[:0], Features: own.Features[:0], Waveforms: own.Waveforms[:0], WideFeatures: own.WideFeatures[:0]}
 	own.Append(part)
 	for i := range own.Waveforms {
@@ -173,6 +192,7 @@ func (w *writer) writeParts() {
 			err = w.write(part)
 			w.fail(err)
 		}
+		w.room.Release(roomFor(part))
 		w.spare <- part
 	}
 }
@@ -246,6 +266,7 @@ func (w *writer) abandon() {
 	case <-w.durable:
 	case <-time.After(grace):
 	}
+	_ = w.finishing.Wait()
 	w.saving.Lock()
 	defer w.saving.Unlock()
 	w.checkpoint = nil

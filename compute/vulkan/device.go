@@ -1,9 +1,7 @@
 package vulkan
 
 import (
-	"os"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -19,15 +17,7 @@ const (
 )
 
 // queuesPerEngine is enough to fill one queue's gaps; each more slows start-up.
-var queuesPerEngine = [...]uint32{Compute: Tune("CQ", 2), Transfer: Tune("TQ", 1)}
-
-// Tune is temporary.
-func Tune(name string, value uint32) uint32 {
-	if v, err := strconv.Atoi(os.Getenv("WINNOW_TUNE_" + name)); err == nil {
-		return uint32(v)
-	}
-	return value
-}
+var queuesPerEngine = [...]uint32{Compute: 2, Transfer: 1}
 
 // Device is an opened adapter. Its methods are safe for concurrent use.
 type Device struct {
@@ -71,10 +61,10 @@ func (e engine) idlest() *queue {
 func (a *Adapter) Open(cache []byte) (*Device, error) {
 	// A family without graphics runs beside a desktop's drawing, and its queues beside each other.
 	families := []int{a.family(queueCompute, queueGraphics)}
-	if families[Compute] < 0 || Tune("GRAPHICS", 0) == 1 {
+	if families[Compute] < 0 {
 		families[Compute] = a.family(queueCompute, 0)
 	}
-	if copier := a.family(queueTransfer, queueGraphics|queueCompute); copier >= 0 && queuesPerEngine[Transfer] > 0 {
+	if copier := a.family(queueTransfer, queueGraphics|queueCompute|queueMedia); copier >= 0 {
 		families = append(families, copier)
 	}
 	queues := make([]deviceQueueCreateInfo, len(families))

@@ -18,7 +18,7 @@ var (
 	ErrNoDriver    = errors.New("no Vulkan driver was found")
 	ErrNoLayer     = errors.New("the Vulkan validation layer is not installed")
 	ErrOutOfMemory = errors.New("out of memory")
-	ErrDeviceLost  = errors.New("the driver reset or lost the GPU")
+	ErrDeviceLost  = errors.New("the driver failed")
 )
 
 // handle is any Vulkan object.
@@ -39,8 +39,6 @@ func check(action string, result uintptr) error {
 	switch code := int32(result); code {
 	case -1, -2, -5, -10: // host memory, device memory, mapping, too many objects
 		cause = ErrOutOfMemory
-	case -4:
-		cause = ErrDeviceLost
 	case -6:
 		cause = ErrNoLayer
 	case -9:
@@ -49,7 +47,8 @@ func check(action string, result uintptr) error {
 		if code >= 0 {
 			return nil
 		}
-		cause = fmt.Errorf("error %d from Vulkan", code)
+		// Beside -4, drivers report a reset or a shader that they cannot compile by several codes.
+		cause = fmt.Errorf("%w with error %d", ErrDeviceLost, code)
 	}
 	return fmt.Errorf("%s: %w", action, cause)
 }

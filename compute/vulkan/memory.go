@@ -35,7 +35,7 @@ func (b *Block) Range(offset, size int64) Range { return Range{b.buffer, offset,
 // importsHostMemory: NVIDIA's driver pins its own memory page by page under one lock, and takes
 // huge pages of ours much faster. Lavapipe does the same so that tests cover it.
 func (a *Adapter) importsHostMemory() bool {
-	return a.extensions[hostMemoryImport] && (a.Vendor == NVIDIA || a.Kind == Software) && Tune("IMPORT", 1) == 1
+	return a.extensions[hostMemoryImport] && (a.Vendor == NVIDIA || a.Kind == Software)
 }
 
 // Allocate makes a block of undefined content, on the device or else in pinned host memory.

@@ -50,6 +50,7 @@ const (
 	queueGraphics = 0x1
 	queueCompute  = 0x2
 	queueTransfer = 0x4
+	queueMedia    = 0x20 | 0x40 | 0x100 // video decoding and encoding, optical flow
 
 	memoryDeviceLocal  = 0x1
 	memoryHostVisible  = 0x2

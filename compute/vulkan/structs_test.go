@@ -56,7 +56,7 @@ func TestStructsMatchC(t *testing.T) {
 }
 
 func TestResultsBecomeErrors(t *testing.T) {
-	for code, want := range map[int32]error{0: nil, 5: nil, -1: ErrOutOfMemory, -2: ErrOutOfMemory, -4: ErrDeviceLost, -9: ErrNoDriver} {
+	for code, want := range map[int32]error{0: nil, 5: nil, -1: ErrOutOfMemory, -2: ErrOutOfMemory, -4: ErrDeviceLost, -13: ErrDeviceLost, -9: ErrNoDriver} {
 		const junk = 0xabcd << 32 // the upper half of the register is undefined
 		if err := check("trying", junk|uintptr(uint32(code))); !errors.Is(err, want) {
 			t.Errorf("result %d gave %v, want %v", code, err, want)

@@ -24,6 +24,15 @@ type Journal struct {
 	size int64 // of the file; negative after a failed write that could not be taken back
 }
 
+// CreateJournal makes an empty journal, unless there is one. It is durable with the next Save in its folder.
+func CreateJournal(path string) error {
+	appender, err := OpenAppender(path, Extent{})
+	if err != nil {
+		return err
+	}
+	return appender.Close()
+}
+
 // ReadJournal gives a journal and its entries.
 func ReadJournal(path string) (*Journal, [][]byte, error) {
 	acknowledged := readMark(path) // first: a writer moves it last

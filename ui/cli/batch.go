@@ -45,6 +45,7 @@ to recordings that do not state their own.`,
 			if err != nil {
 				return err
 			}
+			markQueued(ctx, entries)
 			if b.slurm {
 				err = b.submit(ctx, entries)
 			} else {
@@ -97,7 +98,7 @@ func (b *batch) sortAll(ctx context.Context, entries []*entry) error {
 		switch {
 		case failure == nil:
 			e.State = stateSorted
-		case ctx.Err() != nil, e.State == stateRunning, child.ProcessState.ExitCode() == errStopped.exitCode():
+		case ctx.Err() != nil, e.State == stateRunning, child.ProcessState.ExitCode() == int(errStopped):
 		case e.Problem == "":
 			e.fail(fmt.Errorf("`winnow sort %s` ended with %w", quoteAll(e.sortArguments()), failure))
 		default:

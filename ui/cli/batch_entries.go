@@ -57,7 +57,7 @@ func (b *batch) survey(ctx context.Context, folders []string) ([]*entry, error) 
 				return nil, err
 			}
 			key := [2]string{absolute, found.Stream}
-			if seen[key] || found.Stream != "" && !strings.Contains(found.Stream, b.recording.Stream) {
+			if seen[key] || inSession(absolute) || found.Stream != "" && !strings.Contains(found.Stream, b.recording.Stream) {
 				continue
 			}
 			seen[key] = true
@@ -79,6 +79,9 @@ func (b *batch) survey(ctx context.Context, folders []string) ([]*entry, error) 
 	}
 	return entries, nil
 }
+
+// inSession tells whether a file is one of a session's arrays, which look like flat recordings.
+func inSession(path string) bool { return session.Is(filepath.Dir(filepath.Dir(path))) }
 
 // place gives an entry its plan, its session and its phy folder.
 func (b *batch) place(e *entry, folder string, found recording.Found) (err error) {
@@ -110,7 +113,7 @@ func (b *batch) place(e *entry, folder string, found recording.Found) (err error
 		e.Session, err = mirroredSession(b.outputDir, folder, found)
 	}
 	if b.phy && err == nil {
-		e.Phy = strings.TrimSuffix(e.Session, sessionExtension) + "_phy"
+		e.Phy = strings.TrimSuffix(e.Session, session.Extension) + "_phy"
 	}
 	return err
 }

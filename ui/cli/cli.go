@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,9 @@ const (
 	exitUsage   = 2
 )
 
+// heapLimit has garbage collected before it doubles a large heap. Mapped sessions and the GPU's staging come on top.
+const heapLimit = 4 << 30
+
 // usageError is a mistake in the command line or the settings file.
 type usageError struct{ error }
 
@@ -26,16 +30,17 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs the process's command line and returns its exit code. An empty version is taken from the build.
 func Main(version string) int {
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), heapLimit))
 	ctx := cancelOnSignal()
 	command, err := newRoot(version).ExecuteContextC(ctx)
 
-	var stopped signalError
+	var exit exitError
 	var usage usageError
 	switch {
 	case err == nil:
 		return 0
-	case errors.As(context.Cause(ctx), &stopped), errors.As(err, &stopped):
-		return stopped.exitCode()
+	case errors.As(context.Cause(ctx), &exit), errors.As(err, &exit):
+		return int(exit)
 	case errors.As(err, &usage):
 		fmt.Fprintf(os.Stderr, "winnow: %s (see `%s --help`)\n", session.Printable(err.Error()), command.CommandPath())
 		return exitUsage
@@ -48,10 +53,8 @@ func Main(version string) int {
 func newRoot(version string) *cobra.Command {
 	s := newSettings()
 	root := newScreen(s)
-	root.Version = version
-	if build, ok := debug.ReadBuildInfo(); ok && version == "" {
-		root.Version = build.Main.Version
-	}
+	s.version = cmp.Or(version, builtVersion())
+	root.Version = s.version
 	root.SetVersionTemplate("winnow {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SuggestionsMinimumDistance = 2
@@ -66,6 +69,18 @@ func newRoot(version string) *cobra.Command {
 	addGroup(root, "This machine:", newDevices(), newBench(s))
 	s.addCompletions(root)
 	return root
+}
+
+// builtVersion names the commit that a clone was built at.
+func builtVersion() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range build.Settings {
+			if setting.Key == "vcs.revision" {
+				return fmt.Sprintf("devel-%.10s", setting.Value)
+			}
+		}
+	}
+	return "devel"
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {

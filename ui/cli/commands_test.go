@@ -47,7 +47,8 @@ func TestSettingsComeFromFlagsThenTheFileAndAreRecorded(t *testing.T) {
 	u.check(os.Remove(u.path("probe.json")))
 	u.write("lab/rig.toml", "\ufeffprobe = 'probe.json'\r\nrate = 30000\r\nuv_per_bit = 0.25\r\nseed = 7\r\nduration = 9\r\ndevice = 'cpu'\r\nexclude-channels = [1, '5-6']\r\n")
 	u.run("sort", "x.bin", "--settings", "lab/rig.toml", "--start", "2s", "--duration", "5")
-	u.contains(u.run("info", "x.winnow").stdout, "--start=2 --duration=5 --seed=7 --exclude-channels=1,5-6", "in 5.0 s", "0.25 µV per bit")
+	u.contains(u.run("info", "x.winnow").stdout, "probe.json --rate=30000 --uv-per-bit=0.25 --start=2 --duration=5 --seed=7 --exclude-channels=1,5-6",
+		"winnow 1.2.3 --device=cpu", "in 5.0 s", "0.25 µV per bit")
 }
 
 func TestInfoJSON(t *testing.T) {
@@ -155,7 +156,7 @@ func TestCurationTravelsThroughPhyAndIsNeverOverwritten(t *testing.T) {
 	u.refused(exitFailure, "curation", withFacts("sort", "y.bin", "-o", "x.winnow")...)
 	u.refused(exitFailure, "--force", "export", "x.winnow", "--units-csv", "units.csv")
 	u.write("theirs/cluster_group.tsv", "cluster_id\tgroup\n0\tgood\n")
-	u.refused(exitFailure, "--force", withFacts("sort", "y.bin", "--phy", "theirs")...)
+	u.refused(exitFailure, "theirs", withFacts("sort", "y.bin", "--phy", "theirs")...)
 
 	u.run(withFacts("sort", "y.bin")...)
 	u.run("compare", "x.winnow", "y.winnow", "--carry-labels")

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"winnow/compute"
 	"winnow/recording"
 	"winnow/session"
 	"winnow/sorting/simulate"
@@ -72,7 +71,7 @@ func prepareDemo(folder string) (tui.Config, error) {
 }
 
 func (s *settings) listDemo(ctx context.Context, out io.Writer, config tui.Config) error {
-	err := new(job).run(ctx, s.device, func(*compute.Opening) (string, error) {
+	err := new(job).run(ctx, s, func() (string, error) {
 		if session.Is(config.Session) {
 			return config.Session, nil
 		}

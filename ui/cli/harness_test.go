@@ -49,7 +49,7 @@ func (u *user) path(name string) string { return filepath.Join(u.dir, name) }
 
 func (u *user) environment() []string {
 	variables := []string{asWinnow + "=1", "TERM=xterm-256color"}
-	for _, name := range []string{"HOME", "USERPROFILE", "AppData", "LocalAppData", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"} {
+	for _, name := range []string{"HOME", "USERPROFILE", "AppData", "LocalAppData", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"} {
 		variables = append(variables, name+"="+u.home)
 	}
 	return variables

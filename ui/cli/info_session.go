@@ -1,10 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
+	"winnow/recording"
 	"winnow/session"
 	"winnow/sorting"
 )
@@ -18,6 +19,8 @@ type sessionFacts struct {
 	Failure       string             `json:"failure,omitempty"`
 	Imported      string             `json:"imported_from,omitempty"`
 	Settings      sorting.Settings   `json:"settings"`
+	Recording     recording.Options  `json:"recording_settings"`
+	Program       string             `json:"program,omitempty"`
 	Device        string             `json:"device,omitempty"`
 	StageSeconds  map[string]float64 `json:"stage_seconds"`
 	Notices       []string           `json:"notices"`
@@ -43,7 +46,8 @@ func describeSession(dir string) (description, error) {
 	}
 	facts := &sessionFacts{
 		Session: dir, FormatVersion: status.Version, State: status.State, Progress: status.Progress.Overall, Failure: status.Failure,
-		Imported: status.Plan.Imported, Settings: status.Plan.Settings, Device: status.Device,
+		Imported: status.Plan.Imported, Settings: status.Plan.Settings, Recording: status.Plan.Recording.Options,
+		Program: status.Program, Device: status.Device,
 		StageSeconds: map[string]float64{}, Notices: orEmpty(status.Notices), state: describeState(dir, status),
 	}
 	for _, timing := range status.Timings {
@@ -97,8 +101,9 @@ func (f *sessionFacts) rows() [][]string {
 		add("problem", f.Unreadable)
 	}
 	if add("imported from", f.Imported); f.Imported == "" {
-		add("settings", describeSettings(f.Settings))
+		add("settings", describeSettings(f.Recording, f.Settings))
 	}
+	add("made by", f.Program)
 	add("device", f.Device)
 	for _, notice := range f.Notices {
 		add("notice", notice)
@@ -107,11 +112,8 @@ func (f *sessionFacts) rows() [][]string {
 }
 
 // describeSettings gives the flags that repeat a sort.
-func describeSettings(used sorting.Settings) string {
+func describeSettings(facts recording.Options, used sorting.Settings) string {
 	s := newSettings()
-	s.sorting = used
-	if flags := changedFlags(s.sortFlags); len(flags) > 0 {
-		return strings.Join(flags, " ")
-	}
-	return "the defaults"
+	s.recording, s.sorting = facts, used
+	return cmp.Or(quoteAll(append(changedFlags(s.recordingFlags), changedFlags(s.sortFlags)...)), "the defaults")
 }

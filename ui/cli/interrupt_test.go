@@ -48,6 +48,21 @@ func TestAStoppedSortResumesToTheSameResult(t *testing.T) {
 	}
 }
 
+func TestADetachedSortIsStoppedAndResumed(t *testing.T) {
+	u := withSession(t)
+	u.record("y.bin")
+	u.run(withFacts("sort", "y.bin", "--detach")...)
+	worker := u.freezeSort("y.winnow")
+	u.contains(u.run("stop", "y.bin").stdout, "Asked")
+	u.check(worker.Signal(syscall.SIGCONT))
+	u.waitForState("y.winnow", session.Pending)
+
+	u.run("sort", "y.winnow", "--device", "cpu", "--detach", "--phy", "phy")
+	u.waitFor("the summary", func() bool { return strings.Contains(u.read("y.winnow/"+logFile), "y.winnow: ") })
+	u.contains(u.read("phy/params.py"), "y.bin")
+	u.sameSpikes("y.winnow")
+}
+
 func TestSlurmRequeuesAPreemptedSort(t *testing.T) {
 	if os.Getenv("WINNOW_TEST_SLURM") == "" {
 		t.Skip("run under scripts/with-slurm.sh")
@@ -63,6 +78,9 @@ func TestSlurmRequeuesAPreemptedSort(t *testing.T) {
 	}
 
 	u.freezeSort("data/a.winnow") // pre-emption begins with SIGCONT
+	if _, states := u.batchStates("data", "--phy", "--dry-run"); states["data/a.bin"] != stateRunning || states[awkward+".bin"] != stateSubmitted {
+		t.Errorf("meanwhile: %v", states)
+	}
 	u.check(exec.Command("sbatch", "--partition=urgent", "--exclusive", "--output=/dev/null", "--wait", "--wrap=true").Run())
 	u.waitFor("the queue to empty", func() bool {
 		queue, err := exec.Command("squeue", "--noheader").Output()

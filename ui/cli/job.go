@@ -23,6 +23,7 @@ type job struct {
 	phyOptions phy.ExportOptions
 	quiet      bool
 	timing     bool
+	detach     bool
 	preview    bool
 	cpuProfile string
 
@@ -34,6 +35,7 @@ type job struct {
 func (j *job) addFlags(command *cobra.Command) {
 	f := command.Flags()
 	f.BoolVarP(&j.quiet, "quiet", "q", false, "show notices and errors, but no progress")
+	f.BoolVar(&j.detach, "detach", false, "go on in the background, and return at once")
 	f.BoolVar(&j.timing, "timing", false, "show how long each stage and each kernel took")
 	f.BoolVar(&j.preview, "preview", false, "publish provisional units first, for the screen")
 	f.StringVar(&j.cpuProfile, "cpu-profile", "", "write a CPU profile to `FILE`")
@@ -41,13 +43,18 @@ func (j *job) addFlags(command *cobra.Command) {
 }
 
 // run fills the session that prepare makes or finds. The device opens while prepare runs, and closes while the result is saved.
-func (j *job) run(ctx context.Context, options compute.Options, prepare func(device *compute.Opening) (dir string, err error)) (err error) {
+func (j *job) run(ctx context.Context, s *settings, prepare func() (dir string, err error)) (err error) {
+	outliveConnection()
+	if j.detach {
+		return j.start(s, prepare)
+	}
+	options := s.device
 	options.Profile = j.timing
 	device := compute.Start(options)
-	j.clock, j.progress = newStopwatch(), newProgress()
+	j.clock, j.progress = newStopwatch(), newProgress(os.Stderr)
+	defer j.progress.close()
 	j.phyOptions.Notice = j.progress.notice
 	go j.clock.during("device opening", func() { _, _ = device.Wait() })
-	outliveConnection()
 
 	if j.cpuProfile != "" {
 		file, createErr := os.Create(j.cpuProfile)
@@ -62,37 +69,57 @@ func (j *job) run(ctx context.Context, options compute.Options, prepare func(dev
 			return err
 		}
 	}
-	if j.phyDir != "" {
-		if err := phy.CheckTarget(j.phyDir, j.phyOptions); err != nil {
-			return err
-		}
-	}
-	dir, err := prepare(device)
+	dir, err := j.open(prepare)
 	if err != nil {
 		return err
 	}
 	j.clock.lap("open")
 
 	// After a failure the device is left to the end of the process: closing it could outlast the deadline of a stop.
-	if err := j.fill(ctx, dir, device); err != nil {
+	if err := j.fill(ctx, dir, device, s.program()); err != nil {
 		return err
 	}
-	if j.phyDir != "" {
-		err = viewing(dir, func(s *session.Session) error { return phy.Export(ctx, s, j.phyDir, j.phyOptions) })
-		j.clock.lap("export")
-	}
 	j.closing.Wait()
-	if err != nil {
-		return fmt.Errorf("%s is sorted, but its export failed: %w", dir, err)
-	}
 	j.clock.lap("close")
+	j.progress.close()
 	return j.summarize(dir)
 }
 
-func (j *job) fill(ctx context.Context, dir string, device *compute.Opening) error {
+// open refuses a place for the export before any work is done.
+func (j *job) open(prepare func() (string, error)) (string, error) {
+	if j.phyDir != "" {
+		if err := phy.CheckTarget(j.phyDir, j.phyOptions); err != nil {
+			return "", err
+		}
+	}
+	dir, err := prepare()
+	if err == nil {
+		session.Remember(dir)
+	}
+	return dir, err
+}
+
+// start hands the job to a process in the background.
+func (j *job) start(s *settings, prepare func() (string, error)) error {
+	dir, err := j.open(prepare)
+	if err != nil {
+		return err
+	}
+	err = s.startSort(dir, "--phy="+j.phyDir, fmt.Sprint("--force=", j.phyOptions.Replace),
+		fmt.Sprint("--no-features=", j.phyOptions.NoFeatures), fmt.Sprint("--timing=", j.timing))
+	if err == nil {
+		say(os.Stderr, "Started. `winnow info %s` shows its progress, and `winnow stop %[1]s` stops it.", quote(dir))
+	}
+	return err
+}
+
+func (j *job) fill(ctx context.Context, dir string, device *compute.Opening, program string) error {
 	status, err := session.Inspect(dir)
 	if err != nil {
 		return err
+	}
+	if status.State == session.Ready && !j.quiet {
+		j.progress.notice(dir + " is already sorted.")
 	}
 	work := session.Sort
 	if status.Plan.Imported != "" {
@@ -102,20 +129,28 @@ func (j *job) fill(ctx context.Context, dir string, device *compute.Opening) err
 		Device:  func() (compute.Device, error) { return device, nil },
 		Release: func() { j.closing.Go(func() { j.close(device) }) },
 		Timing:  func(t sorting.Timing) { j.clock.lap(t.Stage) },
-		Preview: j.preview, Notice: j.progress.notice, Detail: j.clock.detail,
+		Preview: j.preview, Program: program, Notice: j.progress.notice, Detail: j.clock.detail,
 	}
 	if !j.quiet {
 		hooks.Progress = j.progress.update
 	}
+	if j.phyDir != "" {
+		hooks.Then = func(result *session.Session) error {
+			defer j.clock.lap("export")
+			if err := phy.Export(ctx, result, j.phyDir, j.phyOptions); err != nil {
+				return fmt.Errorf("%s is sorted, but its export failed: %w", dir, err)
+			}
+			return nil
+		}
+	}
 	err = work(ctx, dir, hooks)
-	j.progress.finish()
 	j.clock.lap("save")
 
 	if _, held := errors.AsType[*session.HeldError](err); held {
 		return fmt.Errorf("%w; `winnow %s` shows its progress", err, quote(dir))
 	}
 	if errors.Is(err, context.Canceled) {
-		say(os.Stderr, "Stopped. `winnow sort %s` resumes.", quote(dir))
+		j.progress.notice(fmt.Sprintf("Stopped. `winnow sort %s` resumes.", quote(dir)))
 		return errStopped
 	}
 	return err
@@ -136,8 +171,12 @@ func (j *job) summarize(dir string) error {
 		return err
 	}
 	if !j.quiet {
-		say(os.Stderr, "%s: %s and %s from %s of recording, in %s on %s", dir, count(status.Units, "unit"), count(status.Spikes, "spike"),
-			formatSeconds(status.Seconds), formatTime(time.Since(j.clock.started)), status.Device)
+		took := formatTime(time.Since(j.clock.started))
+		if status.Device != "" {
+			took += " on " + status.Device
+		}
+		say(os.Stderr, "%s: %s and %s from %s of recording, in %s", dir, count(status.Units, "unit"), count(status.Spikes, "spike"),
+			formatSeconds(status.Seconds), took)
 	}
 	if j.timing {
 		return j.clock.write(os.Stderr)

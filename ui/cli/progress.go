@@ -11,63 +11,90 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"winnow/session"
+	"winnow/sorting"
 )
 
-// progress shows a job on stderr: a bar that redraws itself on a terminal, or now and then a line in a log.
+// progress shows a job: a bar that redraws itself on a terminal, or now and then a line in a log.
+// It writes from a goroutine of its own, so a stalled terminal or connection does not hold the job up.
 type progress struct {
-	mutex    sync.Mutex
+	out      *os.File
 	terminal bool
-	bar      string // on the screen now
-	last     session.Progress
-	shownAt  time.Time
+	wake     chan struct{}
+	done     chan struct{}
+
+	mutex  sync.Mutex
+	lines  []string // not yet written
+	bar    string
+	closed bool
+
+	stage   sorting.Stage // of the last update that was shown
+	shownAt time.Time
 }
 
-func newProgress() *progress { return &progress{terminal: isTerminal(os.Stderr)} }
+func newProgress(out *os.File) *progress {
+	p := &progress{out: out, terminal: isTerminal(out), wake: make(chan struct{}, 1), done: make(chan struct{})}
+	go p.write()
+	return p
+}
 
-func (p *progress) update(now session.Progress) {
+// change runs do on the state, and has the outcome written.
+func (p *progress) change(do func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	do()
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+// update is for one goroutine at a time.
+func (p *progress) update(now session.Progress) {
+	const cells = 24
 	interval := 10 * time.Second
 	if p.terminal {
 		interval = 100 * time.Millisecond
 	}
-	if now.Stage == p.last.Stage && time.Since(p.shownAt) < interval {
+	if now.Stage == p.stage && time.Since(p.shownAt) < interval {
 		return
 	}
-	p.last, p.shownAt = now, time.Now()
+	p.stage, p.shownAt = now.Stage, time.Now()
 	if !p.terminal {
-		fmt.Fprintln(os.Stderr, describeProgress(now))
+		p.notice(describeProgress(now))
 		return
 	}
-	const cells = 24
 	filled := min(max(int(now.Overall*cells), 0), cells)
-	p.bar = "[" + strings.Repeat("#", filled) + strings.Repeat(".", cells-filled) + "] " + describeProgress(now)
-	if width, _, err := term.GetSize(os.Stderr.Fd()); err == nil && width > 1 {
-		p.bar = ansi.Truncate(p.bar, width-1, "")
-	}
-	fmt.Fprint(os.Stderr, "\r"+p.bar+ansi.EraseLineRight)
+	p.change(func() {
+		p.bar = "[" + strings.Repeat("#", filled) + strings.Repeat(".", cells-filled) + "] " + describeProgress(now)
+	})
 }
 
-// notice writes a line above the bar.
+// notice adds a line above the bar.
 func (p *progress) notice(text string) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.erase()
-	say(os.Stderr, "%s", text)
-	fmt.Fprint(os.Stderr, p.bar)
+	p.change(func() { p.lines = append(p.lines, session.Printable(text)+"\n") })
 }
 
-// finish takes the bar away.
-func (p *progress) finish() {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.erase()
-	p.bar = ""
+// close takes the bar away, and waits until all is written.
+func (p *progress) close() {
+	p.change(func() { p.bar, p.closed = "", true })
+	<-p.done
 }
 
-func (p *progress) erase() {
-	if p.bar != "" {
-		fmt.Fprint(os.Stderr, "\r"+ansi.EraseLineRight)
+func (p *progress) write() {
+	defer close(p.done)
+	for closed := false; !closed; {
+		<-p.wake
+		p.mutex.Lock()
+		text, bar := strings.Join(p.lines, ""), p.bar
+		p.lines, closed = nil, p.closed
+		p.mutex.Unlock()
+		if p.terminal {
+			if width, _, err := term.GetSize(p.out.Fd()); err == nil && width > 1 {
+				bar = ansi.Truncate(bar, width-1, "")
+			}
+			text = "\r" + ansi.EraseLineRight + text + bar
+		}
+		fmt.Fprint(p.out, text)
 	}
 }
 

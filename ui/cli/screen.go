@@ -3,17 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"winnow/compute"
-	"winnow/session"
 	"winnow/themes"
 	"winnow/ui/tui"
 )
@@ -77,12 +74,17 @@ func (s *settings) runScreen(ctx context.Context, config tui.Config) (err error)
 	if config.Theme, err = themes.Load(s.theme); err != nil {
 		return usageError{err}
 	}
-	config.Settings, config.ASCII = s.sorting, s.ascii
-	config.OpenDevice, config.StartSort = s.openDevice, s.startSort
-
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
-	screenIsUp.Store(true)
+	if !isGuarded() {
+		return guard(ctx)
+	}
+	config.Settings, config.ASCII = s.sorting, s.ascii
+	config.OpenDevice = s.openDevice
+	config.StartSort = func(dir string) error { return s.startSort(dir, "--preview") }
+
+	ctx, cancel := whileGuarded(ctx)
+	defer cancel()
 	outcome, err := tui.Run(ctx, config)
 	if outcome.Farewell != "" {
 		say(os.Stdout, "%s", outcome.Farewell)
@@ -96,20 +98,4 @@ func (s *settings) runScreen(ctx context.Context, config tui.Config) (err error)
 func (s *settings) openDevice() (compute.Device, error) {
 	device, _, err := compute.Open(s.device)
 	return device, err
-}
-
-// startSort fills a session in a process that outlives this one and its terminal.
-// It reports through the session, which the screen watches.
-func (s *settings) startSort(dir string) error {
-	words, err := s.sortCommand()
-	if err != nil {
-		return err
-	}
-	child := exec.Command(words[0], append(words[1:], "--preview", "--quiet", "--", dir)...)
-	child.SysProcAttr = detached()
-	if err := child.Start(); err != nil {
-		return fmt.Errorf("cannot start the sort of %s: %w", session.Printable(dir), err)
-	}
-	go child.Wait() //nolint:errcheck // only reaps it
-	return nil
 }

@@ -53,7 +53,10 @@ func using(open func(string) (*session.Session, error), dir string, use func(*se
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(opened), opened.Close())
+	stop := opened.BoundMemory()
+	err = use(opened)
+	stop()
+	return errors.Join(err, opened.Close())
 }
 
 // onSession makes the body of a command that reads the session that its first argument names.

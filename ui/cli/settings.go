@@ -20,7 +20,8 @@ import (
 
 // settings are the flags that several commands share and that the settings file may set.
 type settings struct {
-	file string
+	version string
+	file    string
 
 	recording recording.Options
 	sorting   sorting.Settings
@@ -139,11 +140,9 @@ func (s *settings) plan(paths ...string) session.Plan {
 	return session.Plan{Recording: session.Source{Paths: paths, Options: s.recording}, Settings: s.sorting}
 }
 
-// sortCommand is the start of a command line that sorts a session in another process, on the same device.
-// The session holds every other setting, so the settings file is not read again.
-func (s *settings) sortCommand() ([]string, error) {
-	program, err := os.Executable()
-	return append([]string{program, "sort", "--settings=" + os.DevNull}, changedFlags(s.deviceFlags)...), err
+// program is what a session records of its maker, beside the plan.
+func (s *settings) program() string {
+	return strings.Join(append([]string{"winnow", s.version}, changedFlags(s.deviceFlags)...), " ")
 }
 
 // changedFlags spells out the flags that differ from their defaults.

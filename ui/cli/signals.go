@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"sync/atomic"
@@ -11,31 +12,33 @@ import (
 
 // stopDeadline is how long a command gets to wind up after a signal. Sessions and exports
 // stay whole wherever the process ends, so one that is stuck, say on a read, is cut short.
-const stopDeadline = 900 * time.Millisecond
+const stopDeadline = 700 * time.Millisecond
 
-// screenIsUp suspends the deadline: the screen must restore the terminal first.
-var screenIsUp atomic.Bool
+// guarding lifts the deadline from a process that must restore the terminal first.
+var guarding atomic.Bool
 
-// signalError says that a signal ended the command.
-type signalError struct{ signal syscall.Signal }
+// exitError ends a command with an exit code, and nothing more to say.
+type exitError int
 
-func (e signalError) Error() string { return e.signal.String() }
-func (e signalError) exitCode() int { return 128 + int(e.signal) }
+func (e exitError) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+// bySignal is added to a signal's number, as shells do.
+const bySignal = 128
 
 // errStopped ends a command as Ctrl-C does, when the request came by key or through the session.
-var errStopped = signalError{syscall.SIGINT}
+var errStopped = exitError(bySignal + syscall.SIGINT)
 
-// cancelOnSignal gives a context that Ctrl-C or SIGTERM cancels, with a signalError as its cause.
+// cancelOnSignal gives a context that Ctrl-C or SIGTERM cancels, with an exitError as its cause.
 func cancelOnSignal() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	go func() {
-		stopped := signalError{(<-signals).(syscall.Signal)}
+		stopped := exitError(bySignal + (<-signals).(syscall.Signal))
 		cancel(stopped)
 		time.Sleep(stopDeadline)
-		if !screenIsUp.Load() {
-			os.Exit(stopped.exitCode())
+		if !guarding.Load() {
+			os.Exit(int(stopped))
 		}
 	}()
 	return ctx

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 	arrayLimit = 1000
 	// slurmCores is what a task asks for by default, unless the submitting machine has fewer.
 	slurmCores = 8
+	// taskFile, in a session, names the task that it was last submitted as.
+	taskFile = "slurm-task"
 )
 
 // submit makes the sessions, so that a bad recording shows before it queues, and hands their sorts to Slurm.
@@ -53,11 +57,26 @@ func (b *batch) submit(ctx context.Context, entries []*entry) error {
 		}
 		id, _, _ := strings.Cut(strings.TrimSpace(string(reply)), ";")
 		say(os.Stderr, "Submitted %s as job %s. `squeue -j %[2]s` follows it, and --dry-run shows the results.", count(len(array), "sort"), id)
-		for _, e := range array {
+		for i, e := range array {
 			e.State, e.Problem = stateSubmitted, ""
+			// Without the note, a second batch would queue a task that finds nothing to do.
+			_ = os.WriteFile(filepath.Join(e.Session, taskFile), fmt.Appendf(nil, "%s_%d", id, i), 0o666)
 		}
 	}
 	return nil
+}
+
+// markQueued finds the waiting entries whose tasks Slurm still has.
+func markQueued(ctx context.Context, entries []*entry) {
+	queue := sync.OnceValue(func() []string {
+		tasks, _ := exec.CommandContext(ctx, "squeue", "--noheader", "--array", "--format=%i").Output() // none, away from the cluster
+		return strings.Fields(string(tasks))
+	})
+	for _, e := range waitingEntries(entries) {
+		if task, err := os.ReadFile(filepath.Join(e.Session, taskFile)); err == nil && slices.Contains(queue(), string(task)) {
+			e.State = stateSubmitted
+		}
+	}
 }
 
 // slurmScript is a job array with one task an entry. A task is the sort itself, so pre-emption's SIGTERM

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"winnow/compute"
 	"winnow/session"
 	"winnow/session/phy"
 )
@@ -24,7 +23,7 @@ A finished session is sorted anew, unless it holds curation.`,
   winnow sort raw.bin --probe probe.json --rate 30000 --uv-per-bit 0.195 -o raw.winnow`,
 		Args: arguments(1, many),
 		RunE: func(command *cobra.Command, args []string) error {
-			return j.run(command.Context(), s.device, func(device *compute.Opening) (string, error) {
+			return j.run(command.Context(), s, func() (string, error) {
 				switch {
 				case session.Is(args[0]):
 					if len(args) > 1 || output != "" || anyTyped(s.recordingFlags) || anyTyped(s.sortFlags) {
@@ -34,7 +33,7 @@ A finished session is sorted anew, unless it holds curation.`,
 				case phy.Is(args[0]) && len(args) == 1:
 					return "", fmt.Errorf("%s is already sorted: `winnow import` makes a session of it; to sort anew, name the recording's file", args[0])
 				}
-				return s.create(args[0], output, s.plan(args...), device)
+				return s.create(args[0], output, s.plan(args...))
 			})
 		},
 	}
@@ -56,12 +55,12 @@ func newImport(s *settings) *cobra.Command {
 With the recording at hand, waveforms and features are computed, so that every edit works.`,
 		Args: arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return j.run(command.Context(), s.device, func(device *compute.Opening) (string, error) {
+			return j.run(command.Context(), s, func() (string, error) {
 				plan, err := phy.Plan(args[0], raw, s.recording)
 				if err != nil {
 					return "", err
 				}
-				return s.create(args[0], output, plan, device)
+				return s.create(args[0], output, plan)
 			})
 		},
 	}
@@ -100,14 +99,9 @@ func newStop(s *settings) *cobra.Command {
 }
 
 // create makes the pending session of a plan at dir or, with none given, at the usual place for source.
-func (s *settings) create(source, dir string, plan session.Plan, device *compute.Opening) (_ string, err error) {
+func (s *settings) create(source, dir string, plan session.Plan) (_ string, err error) {
 	if dir == "" {
 		if dir, _, err = session.Locate(source, s.recording); err != nil {
-			return "", err
-		}
-	}
-	if session.Is(dir) { // keep the earlier result if no device will replace it
-		if _, err := device.Wait(); err != nil {
 			return "", err
 		}
 	}

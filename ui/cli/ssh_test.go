@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -119,6 +120,22 @@ func TestTheScreensSortOutlivesADroppedConnection(t *testing.T) {
 	third := u.logIn("y.bin")
 	third.waitToSee("good")
 	third.leave("\x03", 130)
+}
+
+func TestTheTerminalIsRestoredAfterACrashOrAKill(t *testing.T) {
+	u := withSession(t)
+	u.startSSHServer()
+	for _, signal := range []syscall.Signal{syscall.SIGABRT, syscall.SIGKILL} {
+		connection := u.logIn("x.winnow", "--device", "cpu")
+		connection.waitToSee("good")
+		second, err := session.Open(u.path("x.winnow"))
+		u.check(err)
+		held, _ := errors.AsType[*session.HeldError](second.ReadOnly())
+		u.check(second.Close())
+		u.check(syscall.Kill(held.Holder.PID, signal))
+		connection.leave("", exitFailure)
+		u.contains(u.read("screen"), "every edit that it showed is saved\r\n")
+	}
 }
 
 func TestAPlainSortOutlivesADroppedConnection(t *testing.T) {

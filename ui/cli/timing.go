@@ -66,9 +66,9 @@ func (w *stopwatch) write(out io.Writer) error {
 	for _, s := range w.steps {
 		rows = append(rows, []string{s.name, inSeconds(s.from), inSeconds(s.took), s.cpu})
 	}
-	rows = append(rows, []string{"total", "", inSeconds(time.Since(w.started)), inSeconds(cpuTime())}, nil, []string{"kernel", " seconds", "calls"})
+	rows = append(rows, []string{"total", "", inSeconds(time.Since(w.started)), inSeconds(cpuTime())}, nil, []string{"kernel", " seconds", " longest", "calls"})
 	for _, kernel := range w.kernels {
-		rows = append(rows, []string{kernel.Name, inSeconds(kernel.Time), strconv.Itoa(kernel.Calls)})
+		rows = append(rows, []string{kernel.Name, inSeconds(kernel.Time), inSeconds(kernel.Longest), strconv.Itoa(kernel.Calls)})
 	}
 	return writeTable(out, rows)
 }
