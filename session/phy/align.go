@@ -3,6 +3,7 @@ package phy
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"winnow/recording"
@@ -11,23 +12,26 @@ import (
 	"winnow/sorting/numeric"
 )
 
-// lookForUnits averages the recording around the spikes of a few units from the middle of the sorting. It tells how many
-// it tried, and in how many a waveform stood out, which none does in another recording or at a wrong offset.
-func (f *folder) lookForUnits(rec recording.Recording) (tried, seen int, err error) {
+// sighting is what shows when a recording is averaged around the spikes of a few units.
+type sighting struct {
+	tried, seen int // units; none is seen in another recording or at a wrong offset
+	near, far   int // further channels on which they show, by distance from the clearest; far ones mean a wrong channel order
+}
+
+// lookForUnits takes its units from the middle of the sorting. info places the recording's channels.
+func (f *folder) lookForUnits(rec recording.Recording, info *recording.Info) (found sighting, err error) {
 	const (
 		searched                = 100_000 // spikes
 		units                   = 8
 		leastSpikes, mostSpikes = 30, 80
-		clear                   = 7 // standard errors; chance gives 5 or 6 over all channels and lags
 	)
 	first := max(f.times.Len-searched, 0) / 2
 	end := min(first+searched, f.times.Len)
 	times, timesErr := npy.Rows[int64](f.times, first, end)
 	clusters, clustersErr := npy.Rows[int32](f.clusters, first, end)
 	if err := cmp.Or(timesErr, clustersErr); err != nil {
-		return 0, 0, err
+		return found, err
 	}
-	info := rec.Info()
 	reach := int64(info.SampleRate / 1000)
 	trains := map[int32][]int64{}
 	for i, time := range times {
@@ -37,25 +41,51 @@ func (f *folder) lookForUnits(rec recording.Recording) (tried, seen int, err err
 	}
 	maps.DeleteFunc(trains, func(_ int32, train []int64) bool { return len(train) < leastSpikes })
 	for _, id := range numeric.Spread(slices.Sorted(maps.Keys(trains)), units) {
-		score, err := standsOut(rec, numeric.Spread(trains[id], mostSpikes), int(2*reach))
+		scores, err := standOut(rec, numeric.Spread(trains[id], mostSpikes), int(2*reach))
 		if err != nil {
-			return 0, 0, err
+			return found, err
 		}
-		if tried++; score > clear*clear {
-			seen++
-		}
+		found.add(info.Channels, scores)
 	}
-	return tried, seen, nil
+	return found, nil
 }
 
-// standsOut is the largest squared t statistic of the snippets' change over a third of a millisecond.
-func standsOut(rec recording.Recording, starts []int64, frames int) (float64, error) {
+func (s *sighting) add(channels []recording.Channel, scores []float64) {
+	const (
+		clear            = 7 // standard errors; chance gives 5 or 6 over all channels and lags
+		furtherChannels  = 3
+		nearUM, nearGaps = 60, 2.5
+	)
+	shown := slices.DeleteFunc(slices.Clone(channels), func(c recording.Channel) bool { return !(scores[c.Column] > clear*clear) })
+	if s.tried++; len(shown) == 0 {
+		return
+	}
+	s.seen++
+	slices.SortFunc(shown, func(a, b recording.Channel) int { return cmp.Compare(scores[b.Column], scores[a.Column]) })
+	distance := func(c recording.Channel) float64 { return math.Hypot(c.X-shown[0].X, c.Y-shown[0].Y) }
+	gap := math.Inf(1)
+	for _, channel := range channels {
+		if channel.Column != shown[0].Column {
+			gap = min(gap, distance(channel))
+		}
+	}
+	for _, channel := range shown[1:min(len(shown), 1+furtherChannels)] {
+		if distance(channel) <= max(nearUM, nearGaps*gap) {
+			s.near++
+		} else {
+			s.far++
+		}
+	}
+}
+
+// standOut gives, for each column, the largest squared t statistic of the snippets' change over a third of a millisecond.
+func standOut(rec recording.Recording, starts []int64, frames int) ([]float64, error) {
 	info := rec.Info()
 	raw, lag := make([]byte, frames*info.FrameBytes()), frames/6*info.Columns
 	sums, squares := make([]float64, frames*info.Columns-lag), make([]float64, frames*info.Columns-lag)
 	for _, start := range starts {
 		if err := rec.ReadFrames(raw, start); err != nil {
-			return 0, err
+			return nil, err
 		}
 		if info.Type == recording.Float32 {
 			addChanges(sums, squares, store.Values[float32](raw), lag)
@@ -63,10 +93,10 @@ func standsOut(rec recording.Recording, starts []int64, frames int) (float64, er
 			addChanges(sums, squares, store.Values[int16](raw), lag)
 		}
 	}
-	n, best := float64(len(starts)), 0.0
+	n, best := float64(len(starts)), make([]float64, info.Columns)
 	for i, sum := range sums {
 		if variance := (squares[i] - sum*sum/n) / (n - 1); variance > 0 {
-			best = max(best, sum*sum/n/variance)
+			best[i%info.Columns] = max(best[i%info.Columns], sum*sum/n/variance)
 		}
 	}
 	return best, nil

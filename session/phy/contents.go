@@ -38,7 +38,7 @@ func (f *folder) readContents(t *trains, rate, uvPerBit float64) (*contents, err
 	c.positions, errs[1] = openPerSpike[float32](f, t, spikePositionsFile, 2)
 	c.templateOf, errs[2] = openPerSpike[int32](f, t, spikeTemplatesFile, 1)
 	c.problems = slices.DeleteFunc(errs[:], func(err error) bool { return err == nil })
-	if c.templateOf == nil {
+	if c.templateOf == nil || f.hasDetectionTemplates() {
 		c.templateOf = func(first, end int) ([]int32, error) { return t.clusters[first:end], nil }
 	}
 	if f.channels == nil {
@@ -67,6 +67,12 @@ func (f *folder) readContents(t *trains, rate, uvPerBit float64) (*contents, err
 		}
 	}
 	return c, c.placeUnits()
+}
+
+// hasDetectionTemplates tells Kilosort 4.0, whose spike_templates.npy does not count the rows of templates.npy.
+// Later versions save those numbers under another name.
+func (f *folder) hasDetectionTemplates() bool {
+	return f.has("ops.npy") && f.has("whitening_mat_dat.npy") && !f.has("spike_detection_templates.npy") && !f.has(featuresFile)
 }
 
 // placeUnits finds each unit's template and main site from a sample of its spikes.

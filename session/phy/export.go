@@ -18,6 +18,7 @@ import (
 	"winnow/session/phy/npy"
 	"winnow/session/store"
 	"winnow/session/table"
+	"winnow/sorting/metrics"
 	"winnow/sorting/spikes"
 )
 
@@ -132,11 +133,12 @@ func newExporter(dir string, snapshot *session.Snapshot, info *recording.Info, o
 	}
 
 	// Many scripts take a unit's id for its template's row, so that holds unless most rows would be empty.
+	// Without templates, phylib requires it.
 	ids := 0
 	if len(e.units) > 0 {
 		ids = int(e.units[len(e.units)-1].ID) + 1
 	}
-	byID := ids <= 2*len(e.units)+256
+	byID := ids <= 2*len(e.units)+256 || e.set.Space.Length == 0
 	e.rowOf = make([]int32, ids)
 	for i, unit := range e.units {
 		if e.rowOf[unit.ID] = int32(i); byID {
@@ -173,10 +175,14 @@ func (e *exporter) writeAll(ctx context.Context, s *session.Session) error {
 	for i, site := range e.sites {
 		noise[e.channelOf[i]] = orZero(site.NoiseUV)
 	}
-	return writeManifest(e.dir, manifest{
+	m := manifest{
 		Curation: curationMark(s), UVPerBit: e.gain, HasGain: e.set.Space.HasGain, NoiseUV: noise,
 		Samples: e.set.Space.Samples, Spans: e.set.Spans,
-	})
+	}
+	if e.info != nil {
+		m.Segments = e.info.Segments
+	}
+	return writeManifest(e.dir, m)
 }
 
 func (e *exporter) write(name string, data []byte) error {
@@ -221,7 +227,7 @@ func (e *exporter) writeTables() error {
 	renamed := map[string]string{"id": "cluster_id", "label": "group"}
 	write := func(name string, only ...string) error {
 		var columns []session.Column
-		for _, column := range session.Columns {
+		for _, column := range slices.Concat(session.Columns, e.phyColumns()) {
 			if only == nil || slices.Contains(only, column.Name) {
 				if to, ok := renamed[column.Name]; ok {
 					column.Name = to
@@ -237,6 +243,20 @@ func (e *exporter) writeTables() error {
 		write("cluster_winnow.tsv", "id", "note", "snr", "false_spikes", "missed_spikes", "isi_violations_ratio"),
 		write(infoFile),
 	)
+}
+
+// phyColumns are those that scripts expect in cluster_info.tsv under phy's names.
+func (e *exporter) phyColumns() []session.Column {
+	if len(e.set.Space.Sites) == 0 {
+		return nil
+	}
+	site := func(u *session.Unit) spikes.Site { return e.sites[max(u.Site, 0)] }
+	return []session.Column{
+		{Name: "ch", Number: func(u *session.Unit) float64 { return float64(site(u).Channel) }},
+		{Name: "sh", Number: func(u *session.Unit) float64 { return float64(site(u).Group) }},
+		{Name: "depth", Number: func(u *session.Unit) float64 { return u.DepthUM }},
+		{Name: "fr", Number: func(u *session.Unit) float64 { return u.Values[metrics.FiringRate] }},
+	}
 }
 
 // rawFiles lists the recording's files if phy can read them.

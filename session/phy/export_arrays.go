@@ -162,13 +162,7 @@ func (e *exporter) featureSites(id int32) []int {
 			first = int(spike.FirstSite)
 		}
 	}
-	distance := func(i int) float64 {
-		a, b := e.sites[first+i], e.sites[main]
-		if a.Group != b.Group {
-			return math.Inf(1)
-		}
-		return math.Hypot(float64(a.X-b.X), float64(a.Y-b.Y))
-	}
+	distance := func(i int) float64 { return e.sites[first+i].DistanceUM(e.sites[main]) }
 	sites := order(e.set.Space.Window, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
 	for i := range sites {
 		sites[i] += first
@@ -197,12 +191,12 @@ func (e *exporter) writeTemplates(ctx context.Context) error {
 		err := writeRows(ctx, e, templatesFile, []int{e.rows, 2 * half, width}, func(dst []float32, row int) {
 			for out := range slices.Chunk(dst, 2*half*width) {
 				if t := templates[row]; t != nil {
-					copy(channels[row*space.WideWindow:], e.channelOf[t.FirstSite:][:t.Sites])
 					scale := orZero(1 / max(slices.Max(t.Mean), -slices.Min(t.Mean)))
 					for site := range t.Sites {
-						column := site
-						if !sparse {
-							column = int(e.channelOf[t.FirstSite+site])
+						column := int(e.channelOf[t.FirstSite+site])
+						if sparse { // phylib takes the first for the main channel
+							at := (site + t.FirstSite - t.Site + t.Sites) % t.Sites
+							channels[row*width+at], column = int32(column), at
 						}
 						for i, value := range t.Mean[site*t.Length:][:t.Length] {
 							out[(half-space.Before+i)*width+column] = value * scale
@@ -221,6 +215,9 @@ func (e *exporter) writeTemplates(ctx context.Context) error {
 }
 
 func (e *exporter) writeSimilarities(ctx context.Context) error {
+	if 4*e.rows*e.rows > maxDenseBytes { // phy does without
+		return nil
+	}
 	sorting, similar := e.snapshot.Sorting, make([]float32, e.rows*e.rows)
 	near := make([][]int32, len(e.rowOf))
 	numeric.Parallel(len(e.units), func(i int) {

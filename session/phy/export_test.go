@@ -77,7 +77,9 @@ func TestUnusualSortingsComeBack(t *testing.T) {
 				set.Spikes[i].Unit *= 100_000
 			}
 		},
-		"one channel": func(set *spikes.Set) { *set = *simulate.Set(simulate.SetConfig{Channels: simulate.Linear(1), Units: 1}) },
+		"one channel": func(set *spikes.Set) {
+			*set = *simulate.Set(simulate.SetConfig{Channels: simulate.Linear(1), Units: 1})
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := simulate.Set(small)

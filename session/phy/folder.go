@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"winnow/recording"
 	"winnow/recording/pyliteral"
@@ -17,11 +18,12 @@ import (
 
 // Is reports whether path is a Kilosort or phy folder, or the params.py in one.
 func Is(path string) bool {
-	_, err := os.Stat(filepath.Join(folderOf(path), timesFile))
+	_, err := os.Stat(filepath.Join(Folder(path), timesFile))
 	return err == nil
 }
 
-func folderOf(path string) string {
+// Folder gives the folder for the path of its params.py, and any other path as it is.
+func Folder(path string) string {
 	if filepath.Base(path) == paramsFile {
 		return filepath.Dir(path)
 	}
@@ -31,8 +33,9 @@ func folderOf(path string) string {
 // folder is a phy folder open for reading.
 type folder struct {
 	dir      string
-	rawPaths []string            // as params.py gives them
+	rawPaths []string            // as params.py gives them, with forward slashes
 	raw      recording.Options   // what params.py says of them
+	filtered bool                // they are the sorter's filtered copy of the recording
 	exported *manifest           // nil unless Winnow wrote the folder
 	channels []recording.Channel // in the order of the templates' columns; nil if the folder does not place them
 
@@ -42,7 +45,7 @@ type folder struct {
 
 // openFolder reads the small files, and the headers of those without which there is no sorting.
 func openFolder(path string) (*folder, error) {
-	dir, err := filepath.Abs(folderOf(path))
+	dir, err := filepath.Abs(Folder(path))
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +66,11 @@ func (f *folder) close() {
 	for _, array := range f.opened {
 		_ = array.Close() // only read
 	}
+}
+
+func (f *folder) has(name string) bool {
+	_, err := os.Stat(filepath.Join(f.dir, name))
+	return err == nil
 }
 
 // open gives nil for a file that is not there.
@@ -112,9 +120,10 @@ func (f *folder) readParams() error {
 	}
 	for _, value := range paths {
 		if path, _ := value.(string); path != "" && path != "None" {
-			f.rawPaths = append(f.rawPaths, path)
+			f.rawPaths = append(f.rawPaths, strings.ReplaceAll(path, `\`, "/"))
 		}
 	}
+	f.filtered, _ = values["hp_filtered"].(bool)
 	f.raw.DType, _ = values["dtype"].(string)
 	f.raw.Channels, _ = pyliteral.Int(values["n_channels_dat"])
 	offset, _ := pyliteral.Int(values["offset"])

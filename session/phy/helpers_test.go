@@ -2,6 +2,7 @@ package phy
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -91,15 +92,18 @@ func writeFolder(tb testing.TB, changes map[string][]byte) string {
 		timesFile:    npy.Encode([]int64{100, 200, 200, 900, 30000}, 5, 1),
 		clustersFile: npy.Encode([]uint32{7, 2, 40, 7, 2}, 5),
 	}
-	for name, data := range changes {
-		files[name] = data
-	}
+	maps.Copy(files, changes)
+	writeFiles(tb, dir, files)
+	return dir
+}
+
+func writeFiles(tb testing.TB, dir string, files map[string][]byte) {
+	tb.Helper()
 	for name, data := range files {
 		if data != nil {
 			check(tb, os.WriteFile(filepath.Join(dir, name), data, 0o666))
 		}
 	}
-	return dir
 }
 
 func requireSameUnits(t *testing.T, got, want *session.Snapshot) {

@@ -1,10 +1,13 @@
 package phy
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
+	"winnow/compute"
 	"winnow/session"
 	"winnow/sorting"
 	"winnow/sorting/spikes"
@@ -58,7 +61,7 @@ func (im *importer) run(ctx context.Context, preview bool) (err error) {
 	}
 	im.draft.Give(units)
 	if im.trains.early > 0 {
-		im.notice("%d spikes lay just before the start of the recording, and were moved to it.", im.trains.early)
+		im.notice("Spikes just before the start of the recording were moved to it: %d.", im.trains.early)
 	}
 
 	var own *contents
@@ -99,23 +102,7 @@ func (im *importer) fromContents(ctx context.Context, own *contents) error {
 	for _, problem := range own.problems {
 		im.notice("Left out: %v.", problem)
 	}
-	missing := "The recording"
-	if len(im.rawPaths) > 0 {
-		missing += " " + filepath.Base(filepath.FromSlash(im.rawPaths[0]))
-	}
-	missing += " was not found (--recording FILE names it), so there are no traces and spikes cannot be recovered."
-	switch {
-	case own.templates == nil:
-		missing += " Without templates in the folder there are no waveforms, shape or isolation metrics, or EM steps; labels, merges and cuts work."
-	case features == nil:
-		missing += " Waveforms are the sorter's templates. Without pc_features there are no isolation metrics or EM steps; labels, merges and cuts work."
-	default:
-		missing += " Waveforms are rebuilt from the sorter's templates and features."
-	}
-	if !own.space.HasGain && own.amplitudes != nil {
-		missing += " Amplitudes are in the sorter's units, not µV."
-	}
-	im.notice("%s", missing)
+	im.notice("%s", im.unavailable(own, features))
 
 	reader, total := own.newReader(features), len(im.trains.times)
 	for first := 0; ; {
@@ -135,12 +122,26 @@ func (im *importer) fromContents(ctx context.Context, own *contents) error {
 	}
 }
 
+// unavailable says what a session of the folder alone lacks, and why.
+func (im *importer) unavailable(own *contents, features *features) string {
+	_, why := im.findRecording(im.source.Options)
+	text := fmt.Sprintf("The recording %v, so there are no traces and spikes cannot be recovered.", cmp.Or(why, errors.New("was not there at first")))
+	switch {
+	case own.templates == nil:
+		text += " Without templates in the folder there are no waveforms, shape or isolation metrics, or EM steps; labels, merges and cuts work."
+	case features == nil:
+		text += " Waveforms are the sorter's templates. Without pc_features there are no isolation metrics or EM steps; labels, merges and cuts work."
+	default:
+		text += " Waveforms are rebuilt from the sorter's templates and features."
+	}
+	if !own.space.HasGain && own.amplitudes != nil {
+		text += " Amplitudes are in the sorter's units, not µV."
+	}
+	return text
+}
+
 func (im *importer) fromRecording(ctx context.Context) error {
 	rec, err := im.draft.Recording()
-	if err != nil {
-		return err
-	}
-	device, err := im.draft.Device()
 	if err != nil {
 		return err
 	}
@@ -152,17 +153,32 @@ func (im *importer) fromRecording(ctx context.Context) error {
 		times[i], late = end-1, late+1
 	}
 	if late > 0 {
-		im.notice("%d spikes lay just past the end of the recording, and were moved to it.", late)
+		im.notice("Spikes just past the end of the recording were moved to it: %d.", late)
 	}
-	model, err := sorting.Describe(ctx, device, rec, times, im.trains.clusters, im.options, func(part *spikes.Set) error {
-		if im.exported != nil && len(part.Spans) > 0 { // an export knows how much of the recording was sorted
-			cut := *part
-			cut.Spans, part = im.trains.sorted(part.Spans[0].First, part.Spans[len(part.Spans)-1].End), &cut
+	if !rec.Info().HasGain {
+		im.notice("Amplitudes are in the file's counts; --uv-per-bit gives µV.")
+	}
+
+	var done int64 // samples; if the device is lost, the next one starts again from the first
+	add := func(part *spikes.Set) error {
+		first, last := part.Spans[0].First, part.Spans[len(part.Spans)-1].End
+		if last <= done {
+			return nil
 		}
-		return im.draft.Append(part)
-	})
-	if err == nil {
-		im.draft.Keep(model)
+		if first < done {
+			part, first = part.Select(func(spike *spikes.Spike) bool { return spike.Time >= done }), done
+		}
+		rest := *part
+		if rest.Spans, done = []spikes.Span{{First: first, End: last}}, last; im.exported != nil {
+			rest.Spans = im.trains.sorted(first, last) // an export knows how much of the recording was sorted
+		}
+		return im.draft.Append(&rest)
 	}
-	return err
+	return im.draft.OnDevice(func(device compute.Device) error {
+		model, err := sorting.Describe(ctx, device, rec, times, im.trains.clusters, im.options, add)
+		if err == nil {
+			im.draft.Keep(model)
+		}
+		return err
+	})
 }

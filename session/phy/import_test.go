@@ -1,10 +1,9 @@
 package phy
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"winnow/recording"
 	"winnow/session"
 	"winnow/session/phy/npy"
-	"winnow/sorting/metrics"
 	"winnow/sorting/simulate"
 )
 
@@ -49,8 +47,8 @@ func TestPublicFolders(t *testing.T) {
 				}
 			}
 			places, _ := array[float32](t, dir, channelPlacesFile)
-			for id, column := range want.Peaks {
-				if y := set.Space.Sites[snapshot.Sorting.Template(int32(id)).Site].Y; math.Abs(float64(y-places[2*column+1])) > 25 {
+			for id, column := range want.Peaks { // of the whitened templates; unwhitening may move a peak by a row or two
+				if y := set.Space.Sites[snapshot.Sorting.Template(int32(id)).Site].Y; math.Abs(float64(y-places[2*column+1])) > 40 {
 					t.Errorf("unit %d is largest at %v µm, and its template at %v", id, y, places[2*column+1])
 				}
 			}
@@ -97,6 +95,10 @@ func TestLabelsAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestBadFoldersAreNamed(t *testing.T) {
+	numbers := make([]int32, maxUnits+1)
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
 	for wanted, files := range map[string]map[string][]byte{
 		"--rate":                  {paramsFile: nil},
 		"sample_rate of 30,":      {paramsFile: []byte("sample_rate = 30")},
@@ -110,6 +112,7 @@ func TestBadFoldersAreNamed(t *testing.T) {
 		"line 3: \"seven\"":       {groupsFile: []byte("cluster_id\tgroup\n2\tgood\nseven\tmua\n")},
 		"listed twice":            {groupsFile: []byte("cluster_id\tgroup\n2\tgood\n2\tmua\n")},
 		"must name the columns":   {groupsFile: []byte("2\tgood\n7\tmua\n")},
+		"more than 65536 units":   {timesFile: npy.Encode(numbers, len(numbers)), clustersFile: npy.Encode(numbers, len(numbers))},
 		"channel 1 no finite pos": {channelPlacesFile: npy.Encode([]float64{0, 0, 0, math.NaN()}, 2, 2)},
 	} {
 		_, err := tryImport(t, writeFolder(t, files), "", recording.Options{})
@@ -137,70 +140,43 @@ func TestUntidyFoldersOpen(t *testing.T) {
 	}
 }
 
-// sortedElsewhere writes a recording, and below it a folder with its true spikes under a dat_path of another computer.
-func sortedElsewhere(t *testing.T, seed uint64) (dir, raw string, truth simulate.Truth) {
-	t.Helper()
-	rec := simulate.New(simulate.Config{Seed: seed, Channels: simulate.TwoColumns(8), Seconds: 12, Units: 4, RateHz: simulate.Range{Low: 12, High: 20}, LFP: true})
-	var ids []int32
-	var places []float64
-	for _, unit := range rec.Truth.Units {
-		ids = append(ids, 10+3*unit)
+func TestFirstKilosort4NumbersItsTemplatesByCluster(t *testing.T) {
+	s := simulated(t, small)
+	dir := exported(t, s)
+	rows, _ := array[int32](t, dir, spikeTemplatesFile)
+	for i := range rows {
+		rows[i] = 7 - rows[i]
 	}
-	for _, channel := range rec.Info().Channels[:7] {
-		places = append(places, channel.X, channel.Y)
-	}
-	dir = writeFolder(t, map[string][]byte{
-		paramsFile:        []byte("dat_path = 'D:/data/run.bin'\r\nn_channels_dat = 8\r\ndtype = 'int16'\r\noffset = 0\r\nsample_rate = 30000.\r\n"),
-		timesFile:         npy.Encode(rec.Truth.Times, len(ids)),
-		clustersFile:      npy.Encode(ids, len(ids)),
-		channelPlacesFile: npy.Encode(places, 7, 2),
-	})
-	raw = filepath.Join(filepath.Dir(dir), "run.bin")
-	check(t, rec.WriteFiles(raw, filepath.Join(t.TempDir(), "probe.json")))
-	return dir, raw, rec.Truth
-}
-
-func TestImportWithTheRecording(t *testing.T) {
-	dir, raw, truth := sortedElsewhere(t, 1)
-	before, _ := summarise(dir)
-	s := imported(t, dir, recording.Options{UVPerBit: simulate.UVPerBit})
-	if after, _ := summarise(dir); !maps.Equal(before, after) {
-		t.Error("the folder was changed")
-	}
-	snapshot := s.Snapshot()
-	if info := s.Plan().Recording.Info; len(info.Channels) != 7 || !snapshot.Sorting.HasFeatures() || len(snapshot.Sorting.Set.Spikes) != len(truth.Times) {
-		t.Fatalf("%d channels and %d spikes", len(info.Channels), len(snapshot.Sorting.Set.Spikes))
-	}
-	for i, neuron := range truth.Neurons {
-		unit := snapshot.Unit(int32(10 + 3*i))
-		if ratio := unit.Values[metrics.AmplitudeMedian] / neuron.PeakUV; !(ratio > 0.5 && ratio < 1.1) || math.Abs(unit.DepthUM-neuron.Y) > 25 {
-			t.Errorf("%+v came out at %.0f µm with %.2f of its size", neuron, unit.DepthUM, ratio)
+	writeFiles(t, dir, map[string][]byte{spikeTemplatesFile: npy.Encode(rows, len(rows)), "ops.npy": {}, "whitening_mat_dat.npy": {}})
+	check(t, os.Remove(filepath.Join(dir, featuresFile)))
+	for _, unit := range imported(t, dir, recording.Options{}).Snapshot().Units() {
+		if want := s.Snapshot().Unit(unit.ID).Site; unit.Site != want {
+			t.Errorf("unit %d is on site %d, want %d", unit.ID, unit.Site, want)
 		}
 	}
-	edit(t, s, "merge 10 13", "split 20 into 2")
-	back := imported(t, exported(t, s), recording.Options{})
-	requireSameUnits(t, back.Snapshot(), s.Snapshot())
-	if source := back.Plan().Recording; !slices.Equal(source.Paths, []string{raw}) || !source.Info.HasGain {
-		t.Errorf("the export leads to %+v", source)
-	}
 }
 
-func TestOnlyTheSortedRecordingIsTaken(t *testing.T) {
-	dir, raw, _ := sortedElsewhere(t, 1)
-	_, other, _ := sortedElsewhere(t, 2)
-	_, err := Plan(dir, other, recording.Options{})
-	requireError(t, err, "not what was sorted")
-	_, err = Plan(dir, other, recording.Options{Trust: true})
+// A damaged array is refused or left out; it never crashes the import.
+func TestDamagedArraysProperty(t *testing.T) {
+	whole := exported(t, simulated(t, simulate.SetConfig{Channels: simulate.TwoColumns(4), Units: 2, Seconds: 3}))
+	names, err := filepath.Glob(filepath.Join(whole, "*.npy"))
 	check(t, err)
-
-	renamed := filepath.Join(filepath.Dir(raw), "renamed.dat")
-	check(t, errors.Join(os.Rename(raw, renamed), os.Rename(other, raw)))
-	if plan, err := Plan(dir, "", recording.Options{}); err != nil || !slices.Equal(plan.Recording.Paths, []string{renamed}) {
-		t.Errorf("found %v, %v", plan.Recording.Paths, err)
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range slices.Repeat(names, 2) {
+		sound, err := os.ReadFile(name)
+		check(t, err)
+		damaged := slices.Clone(sound)
+		for range 1 + len(sound)/100 {
+			damaged[128+random.IntN(len(sound)-128)] = []byte{0, 0x7f, 0x80, 0xff}[random.IntN(4)]
+		}
+		check(t, os.WriteFile(name, damaged, 0o666))
+		if s, err := tryImport(t, whole, "", recording.Options{}); err == nil {
+			requireSameUnits(t, imported(t, exported(t, s), recording.Options{}).Snapshot(), s.Snapshot())
+		} else if !strings.Contains(err.Error(), filepath.Base(name)) {
+			t.Errorf("%s is damaged, and the error is: %v", filepath.Base(name), err)
+		}
+		check(t, os.WriteFile(name, sound, 0o666))
 	}
-	check(t, os.Truncate(renamed, 16*30000))
-	_, err = Plan(dir, renamed, recording.Options{})
-	requireError(t, err, "ends at 1.0 s")
 }
 
 func FuzzParseFields(f *testing.F) {

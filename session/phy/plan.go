@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"winnow/recording"
 	"winnow/session"
-	"winnow/session/phy/npy"
 )
 
 // Plan says how to make a session of a phy folder. raw is the recording, or "" to look for it;
@@ -35,23 +32,42 @@ func Plan(path, raw string, options recording.Options) (session.Plan, error) {
 		plan.Recording, err = f.source([]string{raw}, options, true)
 		return plan, err
 	}
-	for _, named := range []bool{true, false} {
-		for _, paths := range f.candidates(named) {
-			if source, err := f.source(paths, options, named); err == nil {
-				plan.Recording = source
-				return plan, nil
-			}
-		}
+	if plan.Recording, err = f.findRecording(options); err == nil {
+		return plan, nil
 	}
-	plan.Recording.Options = recording.Options{Rate: rate, UVPerBit: options.UVPerBit}
+	plan.Recording.Options, plan.Recording.Options.Rate = options, rate
 	return plan, rateErr
 }
 
+// findRecording gives the first candidate that fits, or an error that completes "The recording …".
+func (f *folder) findRecording(options recording.Options) (session.Source, error) {
+	var refusal error
+	for _, named := range []bool{true, false} {
+		for _, paths := range f.candidates(named) {
+			source, err := f.source(paths, options, named)
+			if err == nil {
+				return source, nil
+			}
+			refusal = cmp.Or(refusal, fmt.Errorf("could not be used (%w)", err))
+		}
+	}
+	var name string
+	if f.rawPaths != nil {
+		name = filepath.Base(f.rawPaths[0]) + " "
+	}
+	return session.Source{}, cmp.Or(refusal, fmt.Errorf("%swas not found (--recording FILE names it)", name))
+}
+
+// surroundings are the folder and the two above it.
+func (f *folder) surroundings() []string {
+	return []string{f.dir, filepath.Dir(f.dir), filepath.Dir(filepath.Dir(f.dir))}
+}
+
 // candidates lists where the recording may be: under the names in params.py, which are often those of
-// another computer, or else under any name. It looks in the folder and the two above it.
+// another computer, or else under any name.
 func (f *folder) candidates(named bool) (found [][]string) {
 	const mostGuesses = 6
-	dirs := []string{f.dir, filepath.Dir(f.dir), filepath.Dir(filepath.Dir(f.dir))}
+	dirs := f.surroundings()
 	if !named {
 		for _, dir := range dirs {
 			entries, _ := os.ReadDir(dir)
@@ -66,7 +82,7 @@ func (f *folder) candidates(named bool) (found [][]string) {
 	add := func(locate func(path string) string) {
 		var paths []string
 		for _, path := range f.rawPaths {
-			path = locate(strings.ReplaceAll(path, `\`, "/"))
+			path = locate(path)
 			if stat, err := os.Stat(path); err != nil || !stat.Mode().IsRegular() {
 				return
 			}
@@ -86,75 +102,4 @@ func (f *folder) candidates(named bool) (found [][]string) {
 		add(func(path string) string { return filepath.Join(dir, filepath.Base(path)) })
 	}
 	return found
-}
-
-// source opens a recording as the sorter saw it, and checks that the spikes are in it.
-// One that nobody named must prove it.
-func (f *folder) source(paths []string, options recording.Options, named bool) (session.Source, error) {
-	trust := options.Trust && named
-	if format := recording.FormatOf(paths[0]); format == recording.FormatBinary || format == "" {
-		options.Rate, options.Channels = cmp.Or(options.Rate, f.raw.Rate), cmp.Or(options.Channels, f.raw.Channels)
-		options.DType, options.Offset = cmp.Or(options.DType, f.raw.DType), cmp.Or(options.Offset, f.raw.Offset)
-		if m := f.exported; m != nil && m.HasGain && m.UVPerBit != 1 {
-			options.UVPerBit = cmp.Or(options.UVPerBit, m.UVPerBit)
-		}
-	}
-	rec, err := recording.Open(paths, options)
-	if err != nil {
-		return session.Source{}, err
-	}
-	defer rec.Close()
-	info, name := *rec.Info(), filepath.Base(paths[0])
-	if stated := f.raw.Rate; stated != 0 && math.Abs(info.SampleRate-stated) > 1e-3*stated {
-		return session.Source{}, fmt.Errorf("%s is sampled at %g Hz, and the sorting at %g Hz: check --recording", name, info.SampleRate, stated)
-	}
-	if options.Probe == "" {
-		f.applyChannelMap(&info)
-	}
-	last, err := npy.Rows[int64](f.times, max(f.times.Len-1, 0), f.times.Len)
-	if err != nil {
-		return session.Source{}, err
-	}
-	if last != nil && pastEnd(last[0], &info) {
-		return session.Source{}, fmt.Errorf("%s ends at %.1f s, and the sorting has spikes until %.1f s: check --recording and --channels",
-			name, info.Seconds(), float64(last[0])/info.SampleRate)
-	}
-	if !trust {
-		tried, seen, err := f.lookForUnits(rec)
-		if err != nil {
-			return session.Source{}, err
-		}
-		if 4*seen < tried || !named && 2*seen <= tried {
-			return session.Source{}, fmt.Errorf("%s shows no spikes at the sorting's times, so it is not what was sorted: "+
-				"check --recording and --offset (--trust uses it anyway)", name)
-		}
-	}
-	return session.Source{Paths: paths, Options: options, Info: &info}, nil
-}
-
-// pastEnd allows for Kilosort, which pads its last batch and may find spikes in the padding.
-func pastEnd(time int64, info *recording.Info) bool {
-	const paddingSamples = 1 << 16
-	return time > info.Samples+min(paddingSamples, info.Samples/20)
-}
-
-// applyChannelMap keeps the channels that were sorted. From version 2.5, Kilosort's map is of its own filtered copy,
-// which has fewer columns; the original then keeps the geometry of its header, if it has one.
-func (f *folder) applyChannelMap(info *recording.Info) {
-	if f.channels == nil || f.raw.Channels != 0 && f.raw.Channels != info.Columns && (info.HasGeometry || len(f.channels) > len(info.Channels)) {
-		return
-	}
-	var kept []recording.Channel
-	for _, channel := range info.Channels {
-		if i := slices.IndexFunc(f.channels, func(c recording.Channel) bool { return c.Column == channel.Column }); i >= 0 {
-			if !info.HasGeometry {
-				channel.X, channel.Y, channel.Shank = f.channels[i].X, f.channels[i].Y, f.channels[i].Shank
-			}
-			kept = append(kept, channel)
-		}
-	}
-	if kept != nil {
-		info.Channels, info.HasGeometry = kept, true
-		info.Notes = slices.DeleteFunc(slices.Clone(info.Notes), func(note string) bool { return strings.Contains(note, "--probe") })
-	}
 }

@@ -32,6 +32,7 @@ type manifest struct {
 	NoiseUV  []float32          `json:"noise_uv"` // by channel
 	Samples  int64              `json:"samples"`
 	Spans    []spikes.Span      `json:"spans"`
+	Segments []int64            `json:"segments,omitempty"` // first sample of each, for whoever reads the folder
 	Files    map[string]summary `json:"files"`
 }
 
@@ -57,7 +58,7 @@ func summarise(dir string) (map[string]summary, error) {
 			return nil, err
 		}
 		file := summary{Bytes: stat.Size()}
-		if stat.Mode().IsRegular() && (slices.Contains([]string{paramsFile, timesFile, clustersFile}, name) || filepath.Ext(name) == ".tsv") {
+		if stat.Mode().IsRegular() && (slices.Contains([]string{paramsFile, clustersFile}, name) || filepath.Ext(name) == ".tsv") {
 			if file.CRC, err = checksum(filepath.Join(dir, name)); err != nil {
 				return nil, err
 			}

@@ -13,8 +13,11 @@ import (
 	"winnow/sorting/spikes"
 )
 
-// maxSeconds bounds a spike's time, so that a corrupt one cannot make a session of absurd length.
-const maxSeconds = 90 * 24 * 3600
+// Limits, so that a corrupt file cannot make a session of absurd size.
+const (
+	maxSeconds = 90 * 24 * 3600
+	maxUnits   = 1 << 16
+)
 
 // trains is a folder's spikes by time.
 type trains struct {
@@ -80,6 +83,7 @@ func covers(spans []spikes.Span, first, last, limit int64) bool {
 }
 
 func (t *trains) count(source string) error {
+	units := 0
 	for i, id := range t.clusters {
 		if id < 0 {
 			continue
@@ -91,7 +95,9 @@ func (t *trains) count(source string) error {
 			t.counts, t.firsts = append(t.counts, make([]int, missing)...), append(t.firsts, make([]int, missing)...)
 		}
 		if t.counts[id]++; t.counts[id] == 1 {
-			t.firsts[id] = i
+			if t.firsts[id], units = i, units+1; units > maxUnits {
+				return fmt.Errorf("%s holds more than %d units, the limit", source, maxUnits)
+			}
 		}
 	}
 	return nil

@@ -65,7 +65,8 @@ type Array struct {
 	Fortran bool // the first index varies fastest
 	Float   bool
 
-	file      *os.File
+	file      io.ReaderAt
+	closer    io.Closer
 	offset    int64
 	kind      string // such as "i8"
 	size      int
@@ -89,7 +90,7 @@ func Open(path string) (*Array, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s %w", filepath.Base(path), err), file.Close())
 	}
-	a.Name, a.file = filepath.Base(path), file
+	a.Name, a.closer = filepath.Base(path), file
 	return a, nil
 }
 
@@ -128,7 +129,7 @@ func parse(file io.ReaderAt, fileBytes int64) (*Array, error) {
 	if !hasShape || !hasOrder {
 		return nil, corrupt
 	}
-	a := &Array{Len: 1, Fortran: fortran, offset: start + length, kind: strings.TrimLeft(kind, "<>|="), bigEndian: strings.HasPrefix(kind, ">")}
+	a := &Array{file: file, Len: 1, Fortran: fortran, offset: start + length, kind: strings.TrimLeft(kind, "<>|="), bigEndian: strings.HasPrefix(kind, ">")}
 	if !slices.Contains([]string{"i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"}, a.kind) {
 		return nil, fmt.Errorf("holds values of type %q, not plain numbers", kind)
 	}
@@ -148,7 +149,7 @@ func parse(file io.ReaderAt, fileBytes int64) (*Array, error) {
 }
 
 // Close closes the file.
-func (a *Array) Close() error { return a.file.Close() }
+func (a *Array) Close() error { return a.closer.Close() }
 
 // Is reports whether the array has that shape, leaving sizes of 1 aside: MATLAB saves a vector as S × 1 or 1 × S.
 // If so, it takes the shape.
