@@ -4,10 +4,12 @@ package export
 import (
 	"bufio"
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"winnow/recording"
 	"winnow/session"
@@ -48,7 +50,7 @@ func save(path string, replace bool, isRecording func(path string) bool, write f
 	if err := check(); err != nil {
 		return err
 	}
-	draft, err := os.Create(store.TemporaryName(target))
+	draft, err := newDraft(target)
 	if err != nil {
 		return store.WriteError(path, err)
 	}
@@ -57,6 +59,18 @@ func save(path string, replace bool, isRecording func(path string) bool, write f
 		return err
 	}
 	return store.WriteError(path, os.Rename(draft.Name(), target))
+}
+
+// newDraft makes a hidden file beside target, and removes those of exports to it that were killed.
+func newDraft(target string) (*os.File, error) {
+	dir, prefix := filepath.Dir(target), "."+filepath.Base(target)+".partial-"
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return os.Create(filepath.Join(dir, prefix+rand.Text()))
 }
 
 func fill(file *os.File, path string, write func(io.Writer) error) error {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"slices"
 	"strconv"
 
 	"winnow/session"
@@ -25,9 +26,11 @@ func HistoryJSON(w io.Writer, s *session.Snapshot) error {
 	return encoder.Encode(s.History())
 }
 
-// SpikesCSV writes a row for each spike, by time.
-func SpikesCSV(ctx context.Context, w io.Writer, s *session.Snapshot) error {
+// SpikesCSV writes a row for each spike, by time. Of a recording in several segments it also gives the
+// segment, and the sample within it.
+func SpikesCSV(ctx context.Context, w io.Writer, opened *session.Session) error {
 	const blockSpikes = 1 << 14
+	s := opened.Snapshot()
 	if s.Provisional {
 		return session.ErrProvisional
 	}
@@ -36,7 +39,12 @@ func SpikesCSV(ctx context.Context, w io.Writer, s *session.Snapshot) error {
 	if !set.Space.HasGain {
 		amplitude = "amplitude"
 	}
-	if _, err := io.WriteString(w, "time_s,sample,unit,"+amplitude+",x_um,y_um\n"); err != nil {
+	header := "time_s,sample,unit," + amplitude + ",x_um,y_um"
+	var segments []int64
+	if info := opened.Plan().Recording.Info; info != nil && len(info.Segments) > 1 {
+		segments, header = info.Segments, header+",segment,segment_sample"
+	}
+	if _, err := io.WriteString(w, header+"\n"); err != nil {
 		return err
 	}
 	indices, units := s.Assignment()
@@ -55,7 +63,13 @@ func SpikesCSV(ctx context.Context, w io.Writer, s *session.Snapshot) error {
 					text = strconv.AppendFloat(text, float64(spike.Amplitude), 'g', 5, 32)
 				}
 				text = appendFixed(append(text, ','), float64(spike.X), 1)
-				text = append(appendFixed(append(text, ','), float64(spike.Y), 1), '\n')
+				text = appendFixed(append(text, ','), float64(spike.Y), 1)
+				if segments != nil {
+					next, _ := slices.BinarySearch(segments, spike.Time+1)
+					text = strconv.AppendInt(append(text, ','), int64(next-1), 10)
+					text = strconv.AppendInt(append(text, ','), spike.Time-segments[next-1], 10)
+				}
+				text = append(text, '\n')
 			}
 			blocks[n] = text
 		})

@@ -10,8 +10,10 @@ import (
 )
 
 // methods says what was done to this recording, in words that can go into a paper.
-func methods(snapshot *session.Snapshot, plan session.Plan, version string) string {
-	set := snapshot.Sorting.Set
+func methods(snapshot *session.Snapshot, status session.Status) string {
+	set, plan := snapshot.Sorting.Set, status.Plan
+	program, _, _ := strings.Cut(status.Program, " --") // the version that sorted, without its flags
+	program = "Winnow" + strings.TrimPrefix(program, "winnow")
 	data := fmt.Sprintf("%s of data sampled at %s kHz", duration(set.Seconds()), brief(set.Space.SampleRate/1000))
 	if info := plan.Recording.Info; info != nil {
 		data += " on " + counted(len(info.Channels), "channel")
@@ -20,19 +22,19 @@ func methods(snapshot *session.Snapshot, plan session.Plan, version string) stri
 	switch {
 	case plan.Imported == "":
 		sentences = append(sentences,
-			fmt.Sprintf("Spikes were sorted with Winnow %s (seed %d) from %s.", version, plan.Settings.Seed, data),
+			fmt.Sprintf("Spikes were sorted from %s with %s, using random seed %d.", data, program, plan.Settings.Seed),
 			"Signals were band-pass filtered and spatially whitened.",
 			excluded(set.Space.Excluded), drift(set.Space.Drift),
 			"Detected spikes were clustered with mini-batch k-means and Gaussian mixture models, and the resulting templates "+
 				"were matched to the recording by matching pursuit, which resolves overlapping spikes.")
 	case len(plan.Recording.Paths) > 0:
 		sentences = append(sentences,
-			fmt.Sprintf("A sorting of %s was imported into Winnow %s from a phy folder.", data, version),
+			fmt.Sprintf("A sorting of %s was imported into %s from a phy folder.", data, program),
 			"Waveforms and features were computed anew from the band-pass filtered, spatially whitened recording.",
 			excluded(set.Space.Excluded))
 	default:
 		sentences = append(sentences,
-			fmt.Sprintf("A sorting of %s was imported into Winnow %s from a phy folder, without the recording.", data, version),
+			fmt.Sprintf("A sorting of %s was imported into %s from a phy folder, without the recording.", data, program),
 			"Metrics rest on the spike times and on such templates, amplitudes and features as the sorter had saved.")
 	}
 	sentences = append(sentences, edits(snapshot.History()), labels(snapshot.Units()))

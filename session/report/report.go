@@ -80,6 +80,10 @@ func Write(ctx context.Context, w io.Writer, s *session.Session, units []*sessio
 	if err := s.Verify(ctx); err != nil {
 		return err
 	}
+	status, err := session.Inspect(s.Dir())
+	if err != nil {
+		return err
+	}
 	layout, err := template.New("page").Parse(pageSource)
 	if err != nil {
 		return err
@@ -97,7 +101,7 @@ func Write(ctx context.Context, w io.Writer, s *session.Session, units []*sessio
 		Notices: s.Notices(),
 		Map:     unitMap(set.Space, units),
 		Drift:   driftChart(set),
-		Methods: methods(snapshot, plan, version),
+		Methods: methods(snapshot, status),
 		Cards:   make([]card, len(units)),
 		Omitted: len(snapshot.Units()) - len(units),
 		Labels:  countLabels(units),

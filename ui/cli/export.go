@@ -37,8 +37,10 @@ func newExport(s *settings) *cobra.Command {
 		},
 		RunE: s.onSession(func(command *cobra.Command, opened *session.Session) error {
 			ctx, snapshot := command.Context(), opened.Snapshot()
-			if err := opened.Verify(ctx); err != nil {
-				return err
+			if units+spikes+history != "" { // the other formats verify as they write
+				if err := opened.Verify(ctx); err != nil {
+					return err
+				}
 			}
 			text := func(write func(io.Writer) error) func(string) error {
 				return func(path string) error { return writeFile(path, options.Replace, write) }
@@ -51,7 +53,7 @@ func newExport(s *settings) *cobra.Command {
 				{phyDir, func(path string) error { return phy.Export(ctx, opened, path, options) }},
 				{nwb, func(path string) error { return export.NWB(ctx, opened, path, options.Replace) }},
 				{units, text(func(w io.Writer) error { return export.UnitsCSV(w, snapshot.Units()) })},
-				{spikes, text(func(w io.Writer) error { return export.SpikesCSV(ctx, w, snapshot) })},
+				{spikes, text(func(w io.Writer) error { return export.SpikesCSV(ctx, w, opened) })},
 				{history, text(func(w io.Writer) error { return export.HistoryJSON(w, snapshot) })},
 			} {
 				if target.path != "" {
@@ -85,7 +87,7 @@ func newReport(s *settings) *cobra.Command {
 				return err
 			}
 			if path == "" {
-				path = strings.TrimSuffix(filepath.Clean(opened.Dir()), sessionExtension) + ".html"
+				path = strings.TrimSuffix(filepath.Clean(opened.Dir()), session.Extension) + ".html"
 			}
 			return announce(path, writeFile(path, force, func(w io.Writer) error {
 				return report.Write(command.Context(), w, opened, units, command.Root().Version)

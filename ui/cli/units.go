@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -87,9 +88,9 @@ func describeColumns() string {
 func findColumns(names []string) ([]session.Column, error) {
 	columns := make([]session.Column, len(names))
 	for i, name := range names {
-		at := slices.IndexFunc(session.Columns, func(column session.Column) bool { return column.Name == name })
+		at := slices.IndexFunc(session.Columns, func(column session.Column) bool { return strings.EqualFold(column.Name, strings.TrimSpace(name)) })
 		if at < 0 {
-			return nil, usagef("there is no column %q", name)
+			return nil, usagef("there is no column %q: `winnow units --help` lists them", name)
 		}
 		columns[i] = session.Columns[at]
 	}
