@@ -49,7 +49,10 @@ func parse(text []byte) (Theme, error) {
 	if len(text) > maxFileBytes {
 		return Theme{}, fmt.Errorf("larger than %d KiB", maxFileBytes>>10)
 	}
-	head := struct{ Base string }{"auto"}
+	head := struct {
+		Base             string
+		Text, Background any
+	}{Base: "auto"}
 	if err := toml.Unmarshal(text, &head); err != nil {
 		return Theme{}, explain(err)
 	}
@@ -69,6 +72,7 @@ func parse(text []byte) (Theme, error) {
 		if len(file.Units) < 2 {
 			return Theme{}, errors.New("units needs at least two colours")
 		}
+		file.Painted = head.Text != nil || head.Background != nil
 		*palette = &file.Palette
 	}
 	return theme, nil

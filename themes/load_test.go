@@ -42,6 +42,13 @@ func TestFileOverridesItsBase(t *testing.T) {
 	}
 }
 
+func TestAFileMayPaintTheBackground(t *testing.T) {
+	theme, err := load(t, "background = 17")
+	if err != nil || !theme.OnDark.Painted || theme.OnDark.Background != at(17) || dark.Painted {
+		t.Errorf("got %+v, %v", theme.OnDark, err)
+	}
+}
+
 func TestBadFilesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"acent = 3":                          `unknown key "acent"`,

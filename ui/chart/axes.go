@@ -3,6 +3,7 @@ package chart
 import (
 	"image"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -83,15 +84,7 @@ func (c Canvas) Axes(x, y Axis, lines, labels Style) Plot {
 	for row := range plot.H {
 		c.Set(gutter-1, row, '│', lines)
 	}
-	rows := map[int]string{0: y.Unit}
-	for intervals := max(plot.H/2, 2); len(rows) < 3 && intervals <= 2*plot.H; intervals++ { // a scale takes two numbers
-		rows = map[int]string{}
-		for _, tick := range plot.Y.ticks(intervals) {
-			rows[cellAt(1-tick.fraction, plot.H)] = tick.label
-		}
-		rows[0] = y.Unit
-	}
-	for row, label := range rows {
+	for row, label := range plot.Y.rowLabels(plot.H) {
 		if margin.TextRight(margin.W, row, label, labels); row > 0 {
 			c.Set(gutter-1, row, '┤', lines)
 		}
@@ -99,6 +92,22 @@ func (c Canvas) Axes(x, y Axis, lines, labels Style) Plot {
 	c.Set(gutter-1, plot.H, '└', lines)
 	c.Part(Area(gutter, plot.H, plot.W, 1)).Ruler(plot.X, lines, labels)
 	return plot
+}
+
+// rowLabels gives the unit for the top row and round values for some below, at least two if they fit.
+func (a Axis) rowLabels(rows int) map[int]string {
+	labels, fitting := map[int]string{0: a.Unit}, max(min(rows/2, 3+rows/5), 2)
+	for intervals := fitting; len(labels) < 3 && intervals <= 2*rows; intervals++ {
+		ticks := slices.DeleteFunc(a.ticks(intervals), func(t tick) bool { return cellAt(1-t.fraction, rows) == 0 })
+		if len(ticks) > max(rows/2, 2) { // too crowded to be spaced evenly
+			ticks = []tick{ticks[0], ticks[len(ticks)-1]}
+		}
+		labels = map[int]string{0: a.Unit}
+		for _, tick := range ticks {
+			labels[cellAt(1-tick.fraction, rows)] = tick.label
+		}
+	}
+	return labels
 }
 
 // Ruler draws a horizontal axis on the first row, with each label centred on its value.

@@ -28,6 +28,13 @@ func (c Canvas) Bars(values []float64, full float64, style Style) {
 	}
 }
 
+// Level draws a dotted line at a value, on the scale of Bars, wherever the bars leave room.
+func (c Canvas) Level(value, full float64, style Style) {
+	if y := toDot((1 - value/full) * float64(c.H*DotsDown)); y >= 0 {
+		c.Rows(y/DotsDown, 1).Fill(brailleBase+rune(dotBits[y%DotsDown][0]), style)
+	}
+}
+
 // Meter fills that fraction of the first row.
 func (c Canvas) Meter(fraction float64, done, left Style) {
 	c.Rule(0, left)

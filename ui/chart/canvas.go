@@ -5,6 +5,7 @@
 package chart
 
 import (
+	"cmp"
 	"image"
 	"slices"
 	"unicode/utf8"
@@ -117,6 +118,40 @@ func (c Canvas) Tint(style Style) {
 	}
 }
 
+// Restyle replaces each style of from by that at the same place in to.
+func (c Canvas) Restyle(from, to []Style) {
+	for y := range c.H {
+		row := c.row(y)
+		for x := range row {
+			if at := slices.Index(from, row[x].style); at >= 0 {
+				row[x].style = to[at]
+			}
+		}
+	}
+}
+
+// Underlay gives the style's colours to the cells that have the terminal's own.
+func (c Canvas) Underlay(style Style) {
+	for y := range c.H {
+		row := c.row(y)
+		for x := range row {
+			own := &row[x].style
+			own.Fg, own.Bg = cmp.Or(own.Fg, style.Fg), cmp.Or(own.Bg, style.Bg)
+		}
+	}
+}
+
+// Fill puts a character in every blank cell.
+func (c Canvas) Fill(char rune, style Style) {
+	for y := range c.H {
+		for x, cell := range c.row(y) {
+			if cell.char == 0 {
+				c.Set(x, y, char, style)
+			}
+		}
+	}
+}
+
 // Paste copies source to the top left corner.
 func (c Canvas) Paste(source Canvas) {
 	for y := range min(c.H, source.H) {
@@ -165,6 +200,9 @@ func appendRow(out []byte, row []cell, ascii bool) []byte {
 		switch {
 		case char <= 0:
 			char = ' '
+			if style != pen && bridges(row[x:], pen) {
+				style = pen
+			}
 		case ascii:
 			char = toASCII(char)
 		case runeWidth(char) == 2 && x+1 < len(row) && row[x+1].char == covered:
@@ -182,4 +220,19 @@ func appendRow(out []byte, row []cell, ascii bool) []byte {
 		out = Style{}.appendSGR(out)
 	}
 	return out
+}
+
+// bridges reports whether the blanks that start row are few, look the same in the pen's style, and are
+// followed by that style. Keeping it then saves two escape codes, each longer than the blanks.
+func bridges(row []cell, pen Style) bool {
+	const widest = 8
+	if pen.Attr&(Underline|Reverse) != 0 {
+		return false
+	}
+	for _, next := range row[:min(len(row), widest+1)] {
+		if next.char != 0 || next.style.Bg != pen.Bg || next.style.Attr != 0 {
+			return next.style == pen
+		}
+	}
+	return false
 }

@@ -80,6 +80,24 @@ func TestStyleCodes(t *testing.T) {
 	}
 }
 
+func TestShortGapsKeepTheStyleOnlyWhereItCannotBeSeen(t *testing.T) {
+	for style, codes := range map[Style]int{red: 2, red.With(Underline): 4, {Bg: Indexed(4)}: 4} {
+		c := New(4, 1)
+		c.Set(0, 0, 'a', style)
+		c.Set(3, 0, 'b', style)
+		if got := c.Render(false); len(styleCodes.FindAllString(got, -1)) != codes {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestLevelShowsInTheGapsOfBars(t *testing.T) {
+	c := New(3, 2)
+	c.Bars([]float64{8, 0, 8}, 8, Style{})
+	c.Level(6, 8, Style{})
+	expect(t, c, "█⠄█", "█ █")
+}
+
 func TestBarsTellNearlyEmptyFromEmpty(t *testing.T) {
 	c := New(4, 2)
 	c.Bars([]float64{0, 0.001, 12, 16}, 16, Style{})
@@ -147,15 +165,15 @@ func TestSharedCells(t *testing.T) {
 }
 
 func TestDenseCellsTakeTheLastShade(t *testing.T) {
-	c := New(2, 1)
+	c := New(6, 1)
 	dots := c.Dots()
 	series := dots.Series(Ink{Shades: []Style{red, blue}})
 	series.Add(image.Pt(0, 0))
 	for range 50 {
-		series.Add(image.Pt(2, 0))
+		series.Add(image.Pt(10, 0))
 	}
 	dots.Draw()
-	if c.cells[0].style != red || c.cells[1].style != blue {
+	if c.cells[0].style != red || c.cells[5].style != blue {
 		t.Errorf("got %v", c.cells)
 	}
 }

@@ -3,6 +3,7 @@ package chart
 import (
 	"image"
 	"math"
+	"slices"
 )
 
 // A cell holds 2 × 4 braille dots.
@@ -45,7 +46,8 @@ type Series struct {
 	dots   []uint8 // per cell
 	counts []int32 // points per cell
 	total  int32
-	peak   int32
+	// density is per cell, as a share of the highest; nil if the series is drawn evenly.
+	density []float32
 }
 
 // Dots starts a drawing of dots on the canvas; Draw finishes it.
@@ -70,7 +72,6 @@ func (s *Series) Add(p image.Point) {
 	s.dots[i] |= dotBits[p.Y%DotsDown][p.X%DotsAcross]
 	s.counts[i]++
 	s.total++
-	s.peak = max(s.peak, s.counts[i])
 }
 
 // Line adds the points from a to b.
@@ -119,6 +120,9 @@ func toDot(place float64) int {
 
 // Draw puts the dots on the canvas.
 func (d *Dots) Draw() {
+	for _, series := range d.series {
+		series.gauge()
+	}
 	for y := range d.canvas.H {
 		for x := range d.canvas.W {
 			i := y*d.canvas.W + x
@@ -155,11 +159,42 @@ func (d *Dots) resolve(i int, laterWinsTies bool) (owner *Series, dots uint8) {
 
 func (s *Series) share(i int) float64 { return float64(s.counts[i]) / float64(s.total) }
 
-// shade grades a cell by the root of its count, against the series's densest cell.
+// gauge finds the density about each cell. It takes in the neighbouring cells, so that shades form
+// contours and not speckle.
+func (s *Series) gauge() {
+	if len(s.ink.Shades) < 2 || s.total == 0 || slices.Max(s.counts) < int32(2*len(s.ink.Shades)) { // too few points to speak of density
+		return
+	}
+	w, h := s.w/DotsAcross, s.h/DotsDown
+	s.density = make([]float32, w*h)
+	var peak float32
+	for i, count := range s.counts {
+		if count == 0 {
+			continue
+		}
+		x, y, sum, weights := i%w, i/w, 0, 0
+		for row := max(y-1, 0); row <= min(y+1, h-1); row++ {
+			weight := 1
+			if row == y { // a cell is twice as high as wide
+				weight = 4
+			}
+			for _, near := range s.counts[row*w:][max(x-2, 0):min(x+3, w)] {
+				sum, weights = sum+weight*int(near), weights+weight
+			}
+		}
+		s.density[i] = float32(sum) / float32(weights)
+		peak = max(peak, s.density[i])
+	}
+	for i := range s.density {
+		s.density[i] /= peak
+	}
+}
+
+// shade grades a cell by the root of its density.
 func (s *Series) shade(i int) Style {
 	shades := len(s.ink.Shades)
-	if s.peak < int32(2*shades) { // too few points to speak of density
+	if s.density == nil {
 		return s.ink.Shades[shades/2]
 	}
-	return s.ink.Shades[min(int(math.Sqrt(float64(s.counts[i])/float64(s.peak))*float64(shades)), shades-1)]
+	return s.ink.Shades[min(int(math.Sqrt(float64(s.density[i]))*float64(shades)), shades-1)]
 }

@@ -21,6 +21,7 @@ type action[S any] struct {
 	label string
 	// footer is the action's word in the footer; most have none.
 	footer string
+	minor  bool // the footer word is among the first to give way
 	// unavailable, if set, says why the action cannot be done now, or "".
 	unavailable func(S) string
 	// Exactly one of run and byKey is set; byKey serves keys that differ in direction or amount.
@@ -104,7 +105,7 @@ func direction(key string) int {
 }
 
 // drawFooter offers the actions that have a footer word and would now work. Where they do not all
-// fit, the last ones give way, except for the ways out.
+// fit, the minor ones give way and then the last ones, except for the ways out.
 func drawFooter[S any](a *app, c chart.Canvas, m keymap[S], s S) {
 	var actions []action[S]
 	var taken []string
@@ -120,9 +121,12 @@ func drawFooter[S any](a *app, c chart.Canvas, m keymap[S], s S) {
 		}
 		return total - 1
 	}
-	for i := len(actions) - 1; i >= 0 && width() > c.W; i-- {
-		if !slices.ContainsFunc(actions[i].keys, func(key string) bool { return key == "?" || key == "q" || key == "esc" }) {
-			actions = slices.Delete(actions, i, i+1)
+	for _, onlyMinor := range []bool{true, false} {
+		for i := len(actions) - 1; i >= 0 && width() > c.W; i-- {
+			isWayOut := slices.ContainsFunc(actions[i].keys, func(key string) bool { return key == "?" || key == "q" || key == "esc" })
+			if !isWayOut && (actions[i].minor || !onlyMinor) {
+				actions = slices.Delete(actions, i, i+1)
+			}
 		}
 	}
 	x := 1

@@ -114,6 +114,7 @@ func (a *app) View() tea.View {
 	} else {
 		a.screen.draw(c)
 	}
+	a.look.Paint(c)
 	return tea.View{Content: c.Render(a.look.ASCII), AltScreen: true, MouseMode: tea.MouseModeCellMotion}
 }
 
@@ -128,9 +129,9 @@ func (a *app) nextTheme() string {
 	return next
 }
 
-// quit leaves, once the edits that are on their way have been saved.
+// quit leaves, once what is on its way to the disk is there.
 func (a *app) quit() {
-	if a.bench != nil && len(a.bench.queue) > 0 {
+	if a.bench != nil && a.bench.writing() {
 		a.bench.leaving = true
 		return
 	}

@@ -56,7 +56,7 @@ func (s *timedScreen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		s.awaited = true
 		s.pressed.Store(true)
 	}
-	if w := s.bench; s.awaited && w != nil && w.snapshot != nil && w.similar.fresh() && len(w.queue) == 0 && (w.preview == nil || w.preview.outcome.fresh()) &&
+	if w := s.bench; s.awaited && w != nil && w.snapshot != nil && w.similarKnown() && len(w.queue) == 0 && (w.preview == nil || w.preview.outcome.fresh()) &&
 		!slices.ContainsFunc(w.layout(), func(at placed) bool {
 			return paneSpecs[at.pane].chart != nil && (w.tiles[at.pane] == nil || !w.tiles[at.pane].fresh())
 		}) {
@@ -168,4 +168,9 @@ func BenchmarkEdit(b *testing.B) {
 			}
 		})
 	}
+}
+
+func (w *workbench) similarKnown() bool {
+	_, known := w.similarTo(w.unit)
+	return known
 }

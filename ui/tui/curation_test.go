@@ -66,13 +66,13 @@ func TestEveryWayToSplit(t *testing.T) {
 		parts         int
 	}{
 		{"s", "split", 2},
-		{"s 3", "into 3", 3},
+		{"s 3 2", "into 2", 2},
 		{"D", "hdbscan", 2},
 		{"c up", "cut amplitude", 2},
 		{"c tab shift+left", "cut time", 2},
 		{"c tab tab right", "cut", 2},
 		{"k shift+up shift+up shift+up space shift+left shift+left shift+left shift+left shift+left space shift+down shift+down shift+down shift+down shift+down shift+down space shift+right shift+right shift+right shift+right shift+right", "lasso", 2},
-		{"O + -", "trim", 2},
+		{"O - - - - - +", "trim", 2},
 		{"T shift+left space left", "time", 2},
 	} {
 		u.command(fmt.Sprint("c ", mixed))
@@ -129,6 +129,7 @@ func TestFilterThenLabelInBulk(t *testing.T) {
 
 func TestALabelNeverTouchesThePartner(t *testing.T) {
 	u := curate(t)
+	u.press("space")
 	if _, shown := u.bench.shown(); len(shown) != 2 {
 		t.Fatalf("shown: %v", shown)
 	}
@@ -158,8 +159,8 @@ func TestResumeRestoresSelectionAndHistory(t *testing.T) {
 	u.write("bursts late")
 	u.hurry("enter 1 x down down d q")
 	selected := u.bench.selected()
-	if !u.left || u.leave().Farewell != "" {
-		t.Fatal("q should just leave")
+	if !u.left || !strings.Contains(u.leave().Farewell, "winnow export") {
+		t.Fatal("q should leave, and say how to export")
 	}
 	u = start(t, Config{Path: dir})
 	u.sees("Drift map", "1/10")
@@ -187,8 +188,8 @@ func TestASecondOpenerWatches(t *testing.T) {
 func TestTheMouseSelectsSortsAndZooms(t *testing.T) {
 	u := curate(t)
 	u.clickOn("id", tea.MouseLeft)
-	u.clickOn("  4  ", tea.MouseLeft)
-	u.clickOn("  7  ", tea.MouseRight)
+	u.clickOn("   4 ", tea.MouseLeft)
+	u.clickOn("   7 ", tea.MouseRight)
 	if got := u.bench.selected(); u.bench.order != "id" || !slices.Equal(got, []int32{4, 7}) {
 		t.Errorf("selected %v by %s", got, u.bench.order)
 	}

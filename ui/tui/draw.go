@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -53,7 +54,12 @@ func (w *workbench) drawHeader(c chart.Canvas) {
 		if c.W >= 110 {
 			tally += " labelled"
 		}
-		end = c.TextRight(c.W-1, 0, tally, l.Muted) - 1
+		line := chart.Line{{Text: tally, Style: l.Muted}}
+		if c.W >= 150 {
+			line = append(w.labelCounts(), line...)
+		}
+		end = c.W - 2 - line.Width()
+		c.Line(end+1, 0, line)
 	}
 	pad := " "
 	if c.W < 110 {
@@ -63,7 +69,7 @@ func (w *workbench) drawHeader(c chart.Canvas) {
 	for _, spec := range pages {
 		tabs += len(spec.name) + 2*len(pad) + 1
 	}
-	name := strings.TrimSuffix(filepath.Base(w.dir), ".winnow")
+	name := sessionName(w.dir)
 	x := min(w.app.drawTitle(c.Columns(0, end-tabs-1), name)+2, max(end-tabs, 0))
 	for p, spec := range pages {
 		style := l.Muted
@@ -82,8 +88,25 @@ func (w *workbench) drawHeader(c chart.Canvas) {
 	}
 }
 
+// labelCounts says how many units have each label, whoever gave it.
+func (w *workbench) labelCounts() (line chart.Line) {
+	counts := map[session.Label]int{}
+	for _, unit := range w.snapshot.Units() {
+		counts[unit.Label()]++
+	}
+	for _, label := range []session.Label{session.Good, session.MUA, session.Noise} {
+		line = append(line, chart.Span{Text: fmt.Sprintf("%d %s  ", counts[label], label), Style: w.app.look.Label(string(label))})
+	}
+	return line
+}
+
+// sessionSuffix includes the digest that tells sessions apart in the user's data folder.
+var sessionSuffix = regexp.MustCompile(`(-[0-9a-f]{12})?\.winnow$`)
+
+func sessionName(dir string) string { return sessionSuffix.ReplaceAllString(filepath.Base(dir), "") }
+
 func (w *workbench) hasBanner() bool {
-	return w.status.State != session.Ready || w.snapshot != nil && w.snapshot.Provisional || w.session != nil && w.session.ReadOnly() != nil
+	return w.news != "" || w.status.State != session.Ready || w.snapshot != nil && w.snapshot.Provisional || w.session != nil && w.session.ReadOnly() != nil
 }
 
 // drawBanner says what keeps the session from being an ordinary one.
@@ -95,9 +118,14 @@ func (w *workbench) drawBanner(c chart.Canvas) {
 	}
 	if w.session != nil && w.session.ReadOnly() != nil {
 		badge("READ-ONLY")
-		x = c.Text(x, 0, w.session.ReadOnly().Error(), l.Warning) + 2
+		if w.status.State == session.Ready {
+			c.Text(x, 0, w.session.ReadOnly().Error(), l.Warning)
+			return
+		}
 	}
 	switch progress := w.status.Progress; {
+	case w.news != "":
+		c.Columns(0, c.TextRight(c.W-1, 0, "l log  esc close", l.Muted)-1).Text(x, 0, w.news, l.Warning)
 	case w.status.State == session.Ready:
 	case w.sorting():
 		left := ""
@@ -117,15 +145,24 @@ func (w *workbench) drawBanner(c chart.Canvas) {
 
 // drawMessage writes the status on the last rows of c, over the panes if it is long.
 func (w *workbench) drawMessage(c chart.Canvas) {
-	lines := wrapped(w.message.text, c.W-1, 1, w.message.style)
-	if len(lines) == 0 && len(w.recovering) > 0 {
-		lines = wrapped(fmt.Sprintf("Searching for missed spikes of unit %s…", join(w.recovering)), c.W-1, 1, w.app.look.Muted)
+	shown, most := w.message, 4
+	switch {
+	case shown.logged:
+		most = 2
+	case shown.text != "":
+	case w.exporting:
+		shown = message{text: "Exporting…", style: w.app.look.Muted}
+	case len(w.recovering) > 0:
+		shown = message{text: fmt.Sprintf("Searching for missed spikes of unit %s…", join(w.recovering)), style: w.app.look.Muted}
 	}
-	lines = lines[:min(len(lines), 4)]
-	rows := c.Rows(c.H-len(lines), len(lines))
-	rows.Clear()
-	for y, line := range lines {
-		rows.Line(0, y, line)
+	lines := chart.Line{{Text: shown.text, Style: shown.style}}.Wrap(c.W-2, most)
+	c.Rows(c.H-len(lines), len(lines)).Clear()
+	for i, line := range lines {
+		y, end := c.H-len(lines)+i, c.W
+		if shown.logged && i == most-1 && line.Width() >= c.W {
+			end = c.TextRight(c.W-1, y, " l: all", w.app.look.Accent)
+		}
+		c.Columns(0, end).Line(1, y, line)
 	}
 }
 
@@ -134,7 +171,7 @@ func (w *workbench) drawPane(screen chart.Canvas, at placed) {
 	border, title := l.Border, l.Strong
 	if at.pane == w.focused() || at.pane == toolPane {
 		title = l.Accent.With(chart.Bold)
-		if border = l.Muted; !l.Colored {
+		if border = l.Accent; !l.Colored {
 			title = title.With(chart.Reverse)
 		}
 	}
@@ -172,8 +209,7 @@ func (w *workbench) drawContent(pane paneID, c chart.Canvas) (caption string) {
 	case proposalsPane:
 		return w.drawProposals(c)
 	case verdictPane:
-		w.drawVerdict(c)
-		return ""
+		return w.drawVerdict(c)
 	case jobPane:
 		w.drawJob(c)
 		return ""

@@ -3,10 +3,13 @@ package tui
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"winnow/session"
+	"winnow/session/phy"
 	"winnow/sorting/propose"
 )
 
@@ -18,6 +21,8 @@ type editing struct {
 	queue      []queuedEdit
 	committing bool
 	recovering []int32
+	edited     bool // since the screen opened
+	exporting  bool
 }
 
 type queuedEdit struct {
@@ -75,6 +80,7 @@ func (w *workbench) syncEdits() {
 		if w.message.style != w.app.look.Error || w.message.text == "" {
 			w.say(result.Summary)
 		}
+		w.edited = true
 		w.follow(next.edit, result, s.Snapshot())
 	})
 }
@@ -85,16 +91,16 @@ func (w *workbench) follow(edit session.Edit, result session.Result, snapshot *s
 	switch {
 	case edit.Kind == session.Recover && snapshot.Unit(w.unit) != nil:
 	case len(result.Created) > 0:
-		w.unit, w.marked, w.partners, w.wantedPartner = result.Created[0], nil, list{}, noUnit
+		w.unit, w.marked, w.pairing = result.Created[0], nil, pairing{}
 		if len(result.Created) > 1 {
-			w.wantedPartner = result.Created[1]
+			w.pairing.wanted = &result.Created[1]
 		}
 	case undoes && len(result.Changed) > 0 && !slices.Contains(result.Changed, w.unit):
-		w.unit, w.partners = result.Changed[0], list{}
+		w.unit, w.pairing = result.Changed[0], pairing{}
 	}
 	w.show(snapshot)
 	if !reshapes(edit) && edit.Kind != session.SetNote && w.reviewed() == len(snapshot.Units()) {
-		w.say(result.Summary + ". Every unit now has your label.")
+		w.say(result.Summary + ". Every unit now has your label; :export DIR writes a phy folder.")
 	}
 }
 
@@ -115,7 +121,9 @@ func (w *workbench) judge(edit session.Edit) {
 	switch awaited := w.current().UserLabel == session.Unlabelled; {
 	case clears || w.page == proposalsPage:
 	case awaited || len(edit.Units) > 1:
-		w.advance(edit.Units)
+		if row, ok := w.nextUnlabelled(edit.Units); ok {
+			w.moveTo(row)
+		}
 	default:
 		w.moveTo(w.table.cursor + 1)
 	}
@@ -133,8 +141,11 @@ func onUnit(kind session.Kind) func(*workbench) {
 }
 
 func (w *workbench) merge() {
-	partner, ok := w.partner()
-	w.start(session.Edit{Kind: session.Merge, Units: w.compared(), DropDuplicates: ok && partner.Kind == propose.DoubleCount})
+	edit := session.Edit{Kind: session.Merge, Units: w.selected()}
+	if partner, ok := w.candidate(); ok {
+		edit.Units, edit.DropDuplicates = []int32{w.unit, partner.Other}, partner.Kind == propose.DoubleCount
+	}
+	w.start(edit)
 }
 
 // recover searches the recording while the user carries on, and saves the result when it comes.
@@ -153,6 +164,30 @@ func (w *workbench) recover(edit session.Edit) {
 		}
 		w.queue = append(w.queue, queuedEdit{edit, prepared})
 	})
+}
+
+// export writes a phy folder while the user carries on.
+func (w *workbench) export(typed string) error {
+	dir, err := resolveTyped(typed, ".")
+	switch {
+	case err != nil:
+		return err
+	case w.exporting:
+		return errors.New("an export is still being written")
+	case len(w.queue) > 0:
+		return errors.New("an edit is still being saved")
+	}
+	s := w.session
+	w.exporting = true
+	background(w.crew, func(ctx context.Context) (notices []string, err error) {
+		err = phy.Export(ctx, s, dir, phy.ExportOptions{Notice: func(text string) { notices = append(notices, text) }})
+		return notices, err
+	}, func(notices []string, err error) {
+		w.exporting = false
+		w.say(strings.Join(append([]string{"Exported to " + dir + "."}, notices...), " "))
+		w.report(err)
+	})
+	return nil
 }
 
 // The reasons for which an action is unavailable.
@@ -178,7 +213,12 @@ func (w *workbench) needsWriting() string {
 	return w.needsUnits()
 }
 
-func (w *workbench) needsLabelling() string { return cmp.Or(w.needsWriting(), w.needsUnit()) }
+func (w *workbench) needsLabelling() string {
+	if w.justReplaced {
+		return "The final units have just arrived, so that key was ignored."
+	}
+	return cmp.Or(w.needsWriting(), w.needsUnit())
+}
 
 func (w *workbench) needsFinalUnits() string {
 	if w.snapshot != nil && w.snapshot.Provisional {

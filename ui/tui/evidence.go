@@ -17,12 +17,13 @@ import (
 
 // evidence is everything about the selection that is computed in the background.
 type evidence struct {
-	tiles   map[paneID]*latest[tileKey, tile]
-	similar latest[unitKey, []propose.Partner]
-	ahead   latest[unitKey, []propose.Partner] // of the next row, so that moving there is instant
-	split   latest[unitKey, *propose.SplitProposal]
+	tiles      map[paneID]*latest[tileKey, tile]
+	likenesses likenesses
+	split      latest[unitKey, *propose.SplitProposal]
 
-	proposals    latest[*metrics.Sorting, []proposal]
+	merges       latest[*metrics.Sorting, []propose.Partner]
+	splits       latest[*metrics.Sorting, []propose.SplitProposal]
+	proposals    []proposal // as listed
 	proposalList list
 
 	traceUnit int32 // the unit that the traces were last moved to
@@ -75,8 +76,11 @@ func (w *workbench) tileKey(at placed) tileKey {
 
 func (w *workbench) syncEvidence() {
 	known := w.syncSimilar()
-	if w.page == proposalsPage && w.snapshot != nil {
+	if w.page == proposalsPage && w.snapshot != nil && w.browsing() && !w.reshaping() { // an edit has the processor first
 		w.syncProposals()
+	} else {
+		w.merges.stop()
+		w.splits.stop()
 	}
 	layout := w.layout()
 	for pane, slot := range w.tiles {
@@ -92,17 +96,19 @@ func (w *workbench) syncEvidence() {
 			busy = busy || !w.tiles[at.pane].fresh()
 		}
 	}
-	if busy || w.current() == nil {
+	if busy || w.current() == nil || !w.browsing() || len(w.queue) > 0 {
 		return
 	}
-	sorting, id, next := w.snapshot.Sorting, w.unit, w.rows[min(w.table.cursor+1, len(w.rows)-1)].ID
-	w.ahead.want(w.crew, w.unitKey(next), func(context.Context) ([]propose.Partner, error) { return propose.Similar(sorting, next), nil })
+	sorting, id := w.snapshot.Sorting, w.unit
 	w.split.want(w.crew, w.unitKey(id), func(context.Context) (*propose.SplitProposal, error) {
 		if proposal, ok := propose.Split(sorting, id); ok {
 			return &proposal, nil
 		}
 		return nil, nil //nolint:nilnil // most units have none
 	})
+	if w.split.fresh() {
+		w.lookAhead()
+	}
 }
 
 // splitProposal is that of the unit under the cursor, if it has one and that is known.
@@ -111,26 +117,6 @@ func (w *workbench) splitProposal() *propose.SplitProposal {
 		return nil
 	}
 	return w.split.value
-}
-
-// syncSimilar reports whether it is known which units to draw.
-func (w *workbench) syncSimilar() bool {
-	if w.current() == nil {
-		return true
-	}
-	key := w.unitKey(w.unit)
-	if w.ahead.ready && w.ahead.held == key {
-		w.similar.value, w.similar.held, w.similar.ready = w.ahead.value, key, true
-	}
-	w.similar.want(w.crew, key, func(context.Context) ([]propose.Partner, error) { return propose.Similar(key.sorting, key.id), nil })
-	if !w.similar.fresh() {
-		return false
-	}
-	if at := slices.IndexFunc(w.similar.value, func(p propose.Partner) bool { return p.Other == w.wantedPartner }); at >= 0 {
-		w.partners.cursor, w.alone = at, false
-	}
-	w.wantedPartner = noUnit
-	return true
 }
 
 func (w *workbench) syncTile(at placed) {

@@ -25,7 +25,8 @@ type factsForm struct {
 	app     *app
 	crew    *crew
 	request request
-	fields  [len(facts)]*field
+	isPhy   bool // a phy folder without params.py, which lacks only its rate
+	fields  []*field
 	list    list
 	problem string // of the last attempt to open
 	preview latest[factsKey, factsPreview]
@@ -50,15 +51,17 @@ var facts = [...]struct {
 }{
 	{"Sample rate", "Hz", func(o *recording.Options) any { return &o.Rate }},
 	{"Channels", "in the file, sync included", func(o *recording.Options) any { return &o.Channels }},
-	{"Data type", "default " + strings.Join(recording.DTypes, ", "), func(o *recording.Options) any { return &o.DType }},
-	{"Probe", "a file or a preset; optional", func(o *recording.Options) any { return &o.Probe }},
+	{"Data type", "int16 if empty; uint16, float32, …", func(o *recording.Options) any { return &o.DType }},
+	{"Probe", "a file or a preset such as tetrodes", func(o *recording.Options) any { return &o.Probe }},
 	{"µV per bit", "optional", func(o *recording.Options) any { return &o.UVPerBit }},
 	{"Header bytes", "optional", func(o *recording.Options) any { return &o.Offset }},
 }
 
+const rateFact, channelsFact = 0, 1
+
 var factsKeys = keymap[*factsForm]{{title: "Facts of a bare binary file", actions: []action[*factsForm]{
 	{name: "Previous or next fact", keys: []string{"up", "down", "shift+tab", "tab"}, footer: "move", byKey: func(f *factsForm, key string) {
-		f.list.cursor = (f.list.cursor + len(facts) + tabDirection(key)) % len(facts)
+		f.list.cursor = (f.list.cursor + len(f.fields) + tabDirection(key)) % len(f.fields)
 	}},
 	{name: "Sort although the facts look wrong", keys: []string{"ctrl+t"}, footer: "sort anyway", run: func(f *factsForm) { f.submit(true) },
 		unavailable: func(f *factsForm) string {
@@ -67,7 +70,7 @@ var factsKeys = keymap[*factsForm]{{title: "Facts of a bare binary file", action
 			}
 			return ""
 		}},
-	{name: "Sort with these facts", keys: []string{"enter"}, footer: "sort", run: func(f *factsForm) { f.submit(false) }},
+	{name: "Go on with these facts, or to one that is missing", keys: []string{"enter"}, footer: "go on", run: func(f *factsForm) { f.submit(false) }},
 	{name: "Go back", keys: []string{"esc"}, footer: "back", run: func(f *factsForm) { f.app.goBack(f.request) }},
 }}, {title: "Facts of a bare binary file", active: (*factsForm).onNumber, actions: []action[*factsForm]{
 	{name: "Go back, from a number", keys: []string{"q"}, run: func(f *factsForm) { f.app.goBack(f.request) }},
@@ -87,7 +90,7 @@ func tabDirection(key string) int {
 
 func newFactsForm(a *app, r request, guess recording.Options, problem string) *factsForm {
 	f := &factsForm{app: a, crew: a.newCrew(), request: r, problem: problem}
-	for i, fact := range facts {
+	for _, fact := range facts {
 		var text string
 		switch value := fact.value(&guess).(type) {
 		case *string:
@@ -102,9 +105,14 @@ func newFactsForm(a *app, r request, guess recording.Options, problem string) *f
 		if text == "0" {
 			text = ""
 		}
-		f.fields[i] = newField(text)
+		f.fields = append(f.fields, newField(text))
 	}
 	return f
+}
+
+// newRateForm asks for the sample rate of a phy folder.
+func newRateForm(a *app, r request) *factsForm {
+	return &factsForm{app: a, crew: a.newCrew(), request: r, isPhy: true, fields: []*field{newField("")}}
 }
 
 var plainNumber = regexp.MustCompile(`^\d*\.?\d+([eE][-+]?\d+)?$`)
@@ -112,7 +120,7 @@ var plainNumber = regexp.MustCompile(`^\d*\.?\d+([eE][-+]?\d+)?$`)
 // options reads the answers.
 func (f *factsForm) options() (recording.Options, error) {
 	options := f.request.options
-	for i, fact := range facts {
+	for i, fact := range facts[:len(f.fields)] {
 		text := f.fields[i].text()
 		if value, ok := fact.value(&options).(*string); ok {
 			*value = text
@@ -147,7 +155,14 @@ func (f *factsForm) input(msg tea.Msg) {
 
 func (f *factsForm) submit(trust bool) {
 	options, err := f.options()
-	if err != nil {
+	switch {
+	case err != nil:
+		return
+	case options.Rate == 0:
+		f.list.cursor = rateFact
+		return
+	case options.Channels == 0 && options.Probe == "" && !f.isPhy:
+		f.list.cursor = channelsFact
 		return
 	}
 	answered := f.request
@@ -164,7 +179,7 @@ func (f *factsForm) previewArea() image.Rectangle {
 
 func (f *factsForm) sync() {
 	options, err := f.options()
-	if err != nil {
+	if err != nil || f.isPhy {
 		return
 	}
 	paths := []string{f.request.path}
@@ -205,9 +220,15 @@ func previewFacts(ctx context.Context, paths []string, key factsKey) (factsPrevi
 
 func (f *factsForm) draw(c chart.Canvas) {
 	l := f.app.look
-	c.Text(f.app.drawTitle(c, filepath.Base(f.request.path)), 0, "  has no header. What is in it?", l.Muted)
-	f.list.draw(f.app, c.Part(chart.Area(1, 2, min(c.W-2, 110), len(facts))), len(facts), func(row chart.Canvas, i int) {
-		const nameWidth, fieldWidth = 15, 26
+	question := "has no header. What is in it?"
+	if f.isPhy {
+		question = "has no params.py. What was the sample rate?"
+	}
+	c.Text(f.app.drawTitle(c.Columns(0, max(c.W-len(question)-3, 20)), filepath.Base(f.request.path))+2, 0, question, l.Muted)
+	drawFooter(f.app, c.Rows(c.H-1, 1), factsKeys, f)
+	f.list.draw(f.app, c.Part(chart.Area(1, 2, min(c.W-2, 110), len(facts))), len(f.fields), func(row chart.Canvas, i int) {
+		const nameWidth = 15
+		fieldWidth := max(row.W-nameWidth-42, 20)
 		row.Text(1, 0, facts[i].name, l.Accent)
 		f.fields[i].draw(row.Columns(nameWidth, fieldWidth), i == f.list.cursor)
 		row.Text(nameWidth+fieldWidth+1, 0, facts[i].hint, l.Muted)
@@ -227,7 +248,13 @@ func (f *factsForm) draw(c chart.Canvas) {
 	case f.check.fresh():
 		verdict.Paragraph(1, "These facts fit the file. Press enter to sort it.", l.Good)
 	}
-	area := c.Part(f.previewArea())
+	if !f.isPhy {
+		f.drawPreview(c.Part(f.previewArea()))
+	}
+}
+
+func (f *factsForm) drawPreview(area chart.Canvas) {
+	l := f.app.look
 	area.Rule(0, l.Border)
 	area.Line(1, 0, chart.Line{{Text: " Traces ", Style: l.Strong}})
 	if f.preview.err != nil {
@@ -236,5 +263,4 @@ func (f *factsForm) draw(c chart.Canvas) {
 		area.Text(9, 0, f.preview.value.caption+" ", l.Muted)
 		area.Rows(1, area.H-1).Paste(f.preview.value.canvas)
 	}
-	drawFooter(f.app, c.Rows(c.H-1, 1), factsKeys, f)
 }

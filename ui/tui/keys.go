@@ -17,7 +17,7 @@ type (
 const choosingTitle = "Choose"
 
 // partnerKeys need to know the similar units.
-var partnerKeys = []string{"space", "shift+space", "b", "g", "e", "j"}
+var partnerKeys = []string{"space", "shift+space", "b", "g", "j", "ctrl+g", "ctrl+m", "ctrl+n"}
 
 func keys(names string) []string { return strings.Fields(names) }
 
@@ -121,17 +121,19 @@ func curationKeys() keymap[*workbench] {
 	units, unit := (*workbench).needsUnits, (*workbench).needsUnit
 	writing, labels := (*workbench).needsWriting, (*workbench).needsLabelling
 	final, features := (*workbench).needsFinalUnits, (*workbench).needsFeatures
+	partner := func(w *workbench) string { return cmp.Or(w.needsLabelling(), w.needsPartner()) }
 	at := func(edit session.Edit) func(*workbench) { return func(w *workbench) { w.start(edit) } }
 	return []benchGroup{
 		{choosingTitle, browsing, []benchAction{
 			{name: "Previous or next unit; scroll text", keys: listKeys, byKey: (*workbench).move},
-			{name: "Next similar unit", keys: keys("space"), unavailable: unit, run: func(w *workbench) { w.nextPartner(1) }},
+			{name: "Next similar unit", keys: keys("space"), footer: "similar", minor: true, unavailable: unit, run: func(w *workbench) { w.nextPartner(1) }},
 			{name: "Previous similar unit", keys: keys("b shift+space"), unavailable: unit, run: func(w *workbench) { w.nextPartner(-1) }},
-			{name: "Show the unit alone", keys: keys("backspace"), unavailable: unit, run: func(w *workbench) { w.alone, w.marked, w.partners = true, nil, list{} }},
+			{name: "Show the unit alone", keys: keys("backspace"), unavailable: unit, run: func(w *workbench) { w.marked, w.pairing = nil, pairing{mode: alone} }},
 			{name: "Jump to the similar unit", keys: keys("j"), unavailable: (*workbench).needsPartner, run: (*workbench).swapWithPartner},
 			{name: "Mark or unmark the unit", keys: keys("x"), unavailable: unit, run: func(w *workbench) { w.toggleMark(w.unit) }},
+			{name: "Mark a run of units", keys: keys("shift+up shift+down"), unavailable: unit, byKey: (*workbench).extendMarks},
 			{name: "Mark all listed units", keys: keys("A ctrl+a"), unavailable: unit, run: (*workbench).markAll},
-			{name: "Filter the table", keys: keys("/"), unavailable: units, run: (*workbench).askFilter},
+			{name: "Filter the table", keys: keys("/"), footer: "filter", minor: true, unavailable: units, run: (*workbench).askFilter},
 			{name: "Sort by the previous or next column", keys: keys("< >"), unavailable: units, byKey: func(w *workbench, key string) { w.stepSort(direction(key)) }},
 			{name: "Reverse the order", keys: keys("S"), unavailable: units, run: func(w *workbench) {
 				name, _ := w.sortedBy()
@@ -145,15 +147,18 @@ func curationKeys() keymap[*workbench] {
 			{name: "Label mua", keys: keys("2 alt+m"), footer: "mua", unavailable: labels, run: labelling(session.MUA)},
 			{name: "Label noise", keys: keys("3 alt+n"), footer: "noise", unavailable: labels, run: labelling(session.Noise)},
 			{name: "Remove your label", keys: keys("0 alt+u"), unavailable: labels, run: labelling(session.Unlabelled)},
+			{name: "Label the similar unit good", keys: keys("ctrl+g"), unavailable: partner, run: labellingPartner(session.Good)},
+			{name: "Label the similar unit mua (where ctrl+m is not enter)", keys: keys("ctrl+m"), unavailable: partner, run: labellingPartner(session.MUA)},
+			{name: "Label the similar unit noise", keys: keys("ctrl+n"), unavailable: partner, run: labellingPartner(session.Noise)},
 			{name: "Write a note", keys: keys("n"), unavailable: labels, run: (*workbench).askNote},
 		}},
 		{"Edit", browsing, []benchAction{
-			{name: "Merge the units shown", keys: keys("g"), footer: "merge", run: (*workbench).merge,
+			{name: "Merge the marked units, or with the similar one", keys: keys("g"), footer: "merge", run: (*workbench).merge,
 				unavailable: func(w *workbench) string { return cmp.Or(w.needsFinalUnits(), w.needsSeveral()) }},
 			{name: "Split by EM", keys: keys("s"), footer: "split", unavailable: features, run: onUnit(session.SplitEM)},
 			{name: "Split by density (HDBSCAN)", keys: keys("D"), unavailable: features, run: onUnit(session.SplitDensity)},
-			{name: "Split by a cut in amplitude, time or a feature", keys: keys("c"), footer: "cut", unavailable: final, run: takeUp(session.SplitCut)},
-			{name: "Split by lasso", keys: keys("k"), footer: "lasso", unavailable: final, run: takeUp(session.SplitLasso)},
+			{name: "Split by a cut in amplitude, time or a feature", keys: keys("c"), footer: "cut", minor: true, unavailable: final, run: takeUp(session.SplitCut)},
+			{name: "Split by lasso", keys: keys("k"), footer: "lasso", minor: true, unavailable: final, run: takeUp(session.SplitLasso)},
 			{name: "Trim outliers", keys: keys("O"), unavailable: features, run: onUnit(session.TrimOutliers)},
 			{name: "Trim a stretch of time", keys: keys("T"), unavailable: final, run: takeUp(session.TrimTime)},
 			{name: "Refit: run further EM steps", keys: keys("e"), unavailable: features, run: func(w *workbench) {
@@ -203,7 +208,7 @@ func viewKeys() keymap[*workbench] {
 				w.options.Projection = (w.options.Projection + 1) % panes.AmplitudeOverTime
 			}},
 			{name: "Correlograms: longer or shorter lags", keys: keys("- + ="), byKey: func(w *workbench, key string) {
-				w.options.WindowMS = stepRound(w.options.WindowMS, -direction(key), 5, 5000)
+				w.options.WindowMS, w.options.ExactWindow = stepRound(w.options.WindowMS, -direction(key), 5, 5000), false
 			}},
 		}},
 		{"View", (*workbench).browsing, zooms},
@@ -214,10 +219,10 @@ func generalKeys() keymap[*workbench] {
 	const title = "General"
 	return []benchGroup{
 		{title, (*workbench).browsing, []benchAction{
-			{name: "Go back: leave the zoom, unmark, or return to the review", keys: keys("esc"), run: (*workbench).stepBack},
+			{name: "Go back: unzoom, unmark, return to the review, unfilter", keys: keys("esc"), run: (*workbench).stepBack},
 			{name: "Resume a stopped sort, or take over a read-only session", keys: keys("ctrl+r"), unavailable: (*workbench).needsSomethingToResume, run: (*workbench).resume},
 			{name: "Stop the sort and stay", unavailable: (*workbench).needsRunningJob, run: (*workbench).stopJob},
-			{name: "Save: nothing to do, as every edit is saved at once", keys: keys("ctrl+s"), run: func(w *workbench) { w.say("Every edit is saved as it is made.") }},
+			{name: "Save: nothing to do, as every edit is saved at once", keys: keys("ctrl+s"), run: func(w *workbench) { w.say("Every edit is saved as it is made. :export DIR writes a phy folder.") }},
 			{name: "Next theme", run: func(w *workbench) { w.say("Theme " + w.app.nextTheme() + "; --theme sets it from the start.") }},
 			{name: "Command palette: find an action or type a command", keys: keys(": ctrl+p"), footer: "commands", run: (*workbench).openPalette},
 		}},

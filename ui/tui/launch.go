@@ -57,6 +57,8 @@ func (a *app) launch(r request, failed func(error)) {
 			}
 		case r.asked:
 			failed(err)
+		case isMissing && o.isPhy:
+			a.screen = newRateForm(a, r)
 		case isMissing:
 			a.screen = newFactsForm(a, r, missing.Guess, "")
 		case isMisread:
@@ -82,11 +84,13 @@ type opened struct {
 	dir     string
 	status  session.Status
 	started bool
+	isPhy   bool // set even if opening fails
 	notices []string
 }
 
 func openPath(cfg Config, r request) (opened, error) {
-	o := opened{dir: r.path}
+	r.path = phy.Folder(r.path)
+	o := opened{dir: r.path, isPhy: phy.Is(r.path)}
 	var err error
 	if !session.Is(r.path) {
 		if o.dir, o.notices, err = sessionFor(cfg, r); err != nil {
@@ -149,7 +153,7 @@ func create(dir string, plan session.Plan, rawPath string) (err error) {
 func madeOf(dir string, plan session.Plan, path string) bool {
 	path, err := filepath.Abs(path)
 	if plan.Imported != "" {
-		return plan.Imported == path || plan.Imported == filepath.Dir(path)
+		return plan.Imported == path
 	}
 	return err == nil && (slices.Contains(plan.Recording.Paths, path) || session.Relink(dir, path) == nil)
 }

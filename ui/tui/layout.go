@@ -79,6 +79,9 @@ var pages = [...]pageSpec{
 
 func (w *workbench) turnTo(p page) {
 	w.page, w.focus, w.spare, w.zoomed = p, pages[p].ring[0], amplitudesPane, false
+	if p == logPage {
+		w.news = ""
+	}
 }
 
 // ring is the panes that the focus goes round.
@@ -204,7 +207,7 @@ func (w *workbench) tiling() []placed {
 	listWidth := min(max(t.across(33), 33), 68, t.across(50))
 	switch {
 	case w.preview != nil:
-		t.left(listWidth).give(previewPane)
+		t.left(min(listWidth, 56)).give(previewPane)
 		w.tileEvidence(t)
 	case w.page == logPage:
 		t.left(min(t.across(45), 50)).give(jobPane)
@@ -270,7 +273,7 @@ func (w *workbench) tileEvidence(t *tiler) {
 	switch {
 	case width >= 120 && height >= 34:
 		upper := t.top(t.down(74))
-		upper.left(upper.across(31)).give(waveformsPane)
+		upper.left(upper.across(34)).give(waveformsPane)
 		middle := upper.left(upper.rest.Dx() - 17)
 		upper.give(probePane)
 		middle.top(middle.down(50)).give(correlogramsPane)

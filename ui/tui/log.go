@@ -94,11 +94,7 @@ func (w *workbench) logLines(width int) []chart.Line {
 			left = append(left, fmt.Sprintf("%d (%s)", excluded.Channel, excluded.Reason))
 		}
 		fact("Channels left out", strings.Join(left, ", "))
-		counts := map[session.Label]int{}
-		for _, unit := range w.snapshot.Units() {
-			counts[unit.Label()]++
-		}
-		fact("Units", fmt.Sprintf("%d good, %d mua, %d noise; %d labelled by you", counts[session.Good], counts[session.MUA], counts[session.Noise], w.reviewed()))
+		lines = append(lines, chart.Line{{Text: "Units", Style: l.Muted}}, append(chart.Line{{Text: "  "}}, w.labelCounts()...))
 	}
 	return lines
 }

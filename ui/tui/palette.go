@@ -37,7 +37,7 @@ func commands() []command {
 			return w.startTyped("label " + strings.ReplaceAll(join(w.selected()), ",", "") + " " + label)
 		}},
 		{"cw", "MS", "set the correlograms' window", number(2, 10000, func(w *workbench, ms float64) error {
-			w.options.WindowMS = ms
+			w.options.WindowMS, w.options.ExactWindow = ms, true
 			return nil
 		})},
 		{"cb", "MS", "set the correlograms' bin; 0 fits it to the pane", number(0, 1000, func(w *workbench, ms float64) error {
@@ -45,6 +45,7 @@ func commands() []command {
 			return nil
 		})},
 		{"t", "SECONDS", "show the traces at a time", number(0, 1e7, (*workbench).goToTime)},
+		{"export", "DIR", "write a phy folder", (*workbench).export},
 	}
 }
 

@@ -34,6 +34,7 @@ type listing struct {
 
 type entry struct {
 	name, path string
+	place      string // of a recent session
 	kind       string // "" for what Winnow does not recognise
 	isFolder   bool
 }
@@ -80,7 +81,7 @@ func readListing(folder string, withRecent bool) (listing, error) {
 		const mostRecent = 8
 		recent := session.Recent()
 		for _, s := range recent[:min(len(recent), mostRecent)] {
-			first = append(first, entry{name: s.Dir, path: s.Dir, kind: "recent, " + s.Opened.Local().Format("2 Jan 15:04")})
+			first = append(first, entry{name: sessionName(s.Dir), place: filepath.Dir(s.Dir), path: s.Dir, kind: "recent, " + s.Opened.Local().Format("2 Jan 15:04")})
 		}
 	}
 	return listing{folder, slices.Concat(first, entries, []entry{{name: "..", path: filepath.Dir(folder), isFolder: true}})}, err
@@ -178,7 +179,7 @@ func (p *picker) draw(c chart.Canvas) {
 		} else if e.kind == "" {
 			style = l.Muted
 		}
-		row.Columns(1, row.TextRight(row.W-1, 0, e.kind, l.Accent)-2).Text(0, 0, e.name, style)
+		row.Columns(1, row.TextRight(row.W-1, 0, e.kind, l.Accent)-2).Line(0, 0, chart.Line{{Text: e.name + "  ", Style: style}, {Text: e.place, Style: l.Muted}})
 	}, func(i int) {
 		p.list.cursor = i
 		p.choose(true)

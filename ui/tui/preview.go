@@ -3,11 +3,14 @@ package tui
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"winnow/session"
 	"winnow/sorting/metrics"
+	"winnow/sorting/propose"
 	"winnow/ui/chart"
 	"winnow/ui/tui/panes"
 )
@@ -95,7 +98,7 @@ func (w *workbench) previewLines(width int) []chart.Line {
 	prepared := p.prepared()
 	switch {
 	case prepared != nil:
-		lines = append(lines, wrapped(prepared.Summary, width, 0, l.Accent)...)
+		lines = chart.Line{{Text: "If you confirm: ", Style: l.Accent}, {Text: prepared.Summary}}.Wrap(width, math.MaxInt)
 	case p.outcome.fresh():
 		lines = append(lines, wrapped(p.outcome.err.Error(), width, 0, l.Error)...)
 	default:
@@ -103,16 +106,56 @@ func (w *workbench) previewLines(width int) []chart.Line {
 	}
 	showsAfter := prepared != nil && !p.showBefore
 	lines = append(lines, w.outcomeLines("Before", w.snapshot, p.edit.Units, !showsAfter, width)...)
+	lines = append(lines, w.mergeEvidence(width)...)
 	if prepared != nil {
 		lines = append(lines, w.outcomeLines("After", prepared.After, prepared.Created, showsAfter, width)...)
+		lines = append(lines, w.neighbourLines(prepared, width)...)
 	}
 	return lines
+}
+
+// mergeEvidence says how the two units of a merge relate.
+func (w *workbench) mergeEvidence(width int) []chart.Line {
+	edit := w.preview.edit
+	if edit.Kind != session.Merge || len(edit.Units) != 2 {
+		return nil
+	}
+	similar, _ := w.similarTo(edit.Units[0])
+	at := slices.IndexFunc(similar, func(p propose.Partner) bool { return p.Other == edit.Units[1] })
+	if at < 0 {
+		return nil
+	}
+	style := w.app.look.Muted
+	if !similar[at].Proposed {
+		style = w.app.look.Warning
+	}
+	return wrapped(string(similar[at].Kind)+": "+similar[at].Reason, width, 2, style)
+}
+
+// neighbourLines list the other units that the refit gives spikes to or takes them from.
+func (w *workbench) neighbourLines(prepared *session.Prepared, width int) []chart.Line {
+	var moves []string
+	for _, id := range prepared.Changed {
+		if before, after := prepared.Before.Unit(id), prepared.After.Unit(id); before != nil && after != nil && after.Spikes != before.Spikes {
+			moves = append(moves, fmt.Sprintf("%d (%+d)", id, after.Spikes-before.Spikes))
+		}
+	}
+	if len(moves) == 0 {
+		return nil
+	}
+	return append([]chart.Line{nil}, wrapped("Neighbours that gain or lose spikes: "+strings.Join(moves, ", "), width, 0, w.app.look.Muted)...)
 }
 
 // outcomeLines describe one side of a preview.
 func (w *workbench) outcomeLines(title string, snapshot *session.Snapshot, ids []int32, shown bool, width int) []chart.Line {
 	l := w.app.look
-	heading := chart.Line{{Text: fmt.Sprintf("%-8s%7s%7s  %s", title, "spikes", "contam", "verdict"), Style: l.Muted}}
+	numbers := func(spikes, contamination, snr, isolation string) string {
+		if width < 48 {
+			return fmt.Sprintf("%7s%7s  ", spikes, contamination)
+		}
+		return fmt.Sprintf("%7s%7s%6s%6s  ", spikes, contamination, snr, isolation)
+	}
+	heading := chart.Line{{Text: fmt.Sprintf("%-8s", title), Style: l.Strong}, {Text: numbers("spikes", "contam", "snr", "isol") + "verdict", Style: l.Muted}}
 	lines := []chart.Line{nil, heading}
 	for place, id := range ids {
 		unit := snapshot.Unit(id)
@@ -123,8 +166,9 @@ func (w *workbench) outcomeLines(title string, snapshot *session.Snapshot, ids [
 		if shown && place < mostShown {
 			name = chart.Span{Text: fmt.Sprintf("%s %-6d", l.Bullet(place), id), Style: l.Unit(place)}
 		}
-		numbers := fmt.Sprintf("%7s%7s  ", panes.Number(float64(unit.Spikes)), percent(unit.Values[metrics.FalseSpikes]))
-		lines = append(lines, chart.Line{name, {Text: numbers}, w.verdictSpan(unit)})
+		v := unit.Values
+		row := numbers(panes.Number(float64(unit.Spikes)), percent(v[metrics.FalseSpikes]), panes.Number(v[metrics.SNR]), panes.Number(v[metrics.IsolationDistance]))
+		lines = append(lines, chart.Line{name, {Text: row}, w.verdictSpan(unit)})
 		if title == "After" {
 			lines = append(lines, wrapped(unit.Verdict.Reason, width, 2, l.Muted)...)
 		}

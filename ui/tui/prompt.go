@@ -82,7 +82,7 @@ func (p *prompt) apply() {
 	}
 	p.bench.prompt = nil // accept may open another
 	if err := p.accept(p.field.text(), chosen); err != nil {
-		p.bench.prompt, p.hint = p, message{err.Error(), p.bench.app.look.Error}
+		p.bench.prompt, p.hint = p, message{text: err.Error(), style: p.bench.app.look.Error}
 	}
 }
 
@@ -127,13 +127,13 @@ func (w *workbench) askFilter() {
 	p := &prompt{bench: w, label: "filter: ", field: newField(filter), suggest: suggestColumns}
 	p.changed = func(text string) {
 		if w.unit, w.marked = unit, slices.Clone(marked); text == "" {
-			p.hint = message{"For example: snr > 5 and label == good. Empty shows every unit.", w.app.look.Muted}
+			p.hint = message{text: "For example: snr > 5 and label == good. Empty shows every unit.", style: w.app.look.Muted}
 		}
 		if err := w.arrange(text, w.order); err != nil {
-			p.hint = message{err.Error(), w.app.look.Muted}
+			p.hint = message{text: err.Error(), style: w.app.look.Muted}
 			w.relist()
 		} else if text != "" {
-			p.hint = message{fmt.Sprintf("%d of %d units; afterwards A marks them all for a label.", len(w.rows), len(w.snapshot.Units())), w.app.look.Muted}
+			p.hint = message{text: fmt.Sprintf("%d of %d units; afterwards A marks them all for a label.", len(w.rows), len(w.snapshot.Units())), style: w.app.look.Muted}
 		}
 	}
 	p.accept = func(text string, _ *suggestion) error { return w.arrange(text, w.order) }

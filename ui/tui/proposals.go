@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,50 +14,46 @@ import (
 // proposal is a merge, or a split if Other is noUnit.
 type proposal struct{ propose.Partner }
 
+// syncProposals looks for merges and then for splits. Earlier ones whose units still exist serve meanwhile.
 func (w *workbench) syncProposals() {
 	sorting := w.snapshot.Sorting
-	w.proposals.want(w.crew, sorting, func(ctx context.Context) ([]proposal, error) {
-		merges, err := propose.Merges(ctx, sorting)
-		if err != nil {
-			return nil, err
-		}
-		var all []proposal
-		for _, merge := range merges {
-			all = append(all, proposal{merge})
-		}
-		splits, err := propose.Splits(ctx, sorting)
-		for _, split := range splits {
-			all = append(all, proposal{propose.Partner{Unit: split.Unit, Other: noUnit, Score: split.Score, Reason: split.Reason}})
-		}
-		return all, err
-	})
+	w.merges.want(w.crew, sorting, func(ctx context.Context) ([]propose.Partner, error) { return propose.Merges(ctx, sorting) })
+	if w.merges.fresh() {
+		w.splits.want(w.crew, sorting, func(ctx context.Context) ([]propose.SplitProposal, error) { return propose.Splits(ctx, sorting) })
+	}
+	current, _ := w.proposal()
+	w.proposals = nil
+	for _, merge := range w.merges.value {
+		w.proposals = append(w.proposals, proposal{merge})
+	}
+	for _, split := range w.splits.value {
+		w.proposals = append(w.proposals, proposal{propose.Partner{Unit: split.Unit, Other: noUnit, Score: split.Score, Reason: split.Reason}})
+	}
+	moot := func(id int32) bool {
+		return w.snapshot.Unit(id) == nil || w.snapshot.Unit(id).UserLabel == session.Noise
+	}
+	w.proposals = slices.DeleteFunc(w.proposals, func(p proposal) bool { return moot(p.Unit) || p.Other != noUnit && moot(p.Other) })
+	if at := slices.IndexFunc(w.proposals, func(p proposal) bool { return p.Unit == current.Unit && p.Other == current.Other }); at >= 0 {
+		w.proposalList.cursor = at
+	}
 	w.moveProposal(0)
 }
 
-// standing are the proposals whose units still exist; they serve while new ones are being found.
-func (w *workbench) standing() []proposal {
-	if w.snapshot == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(w.proposals.value), func(p proposal) bool {
-		return w.snapshot.Unit(p.Unit) == nil || p.Other != noUnit && w.snapshot.Unit(p.Other) == nil
-	})
-}
-
+// proposal is the one under the cursor.
 func (w *workbench) proposal() (proposal, bool) {
-	if standing := w.standing(); w.proposalList.cursor < len(standing) && standing[w.proposalList.cursor].Unit == w.unit {
-		return standing[w.proposalList.cursor], true
+	if w.proposalList.cursor >= len(w.proposals) {
+		return proposal{}, false
 	}
-	return proposal{}, false
+	p := w.proposals[w.proposalList.cursor]
+	return p, p.Unit == w.unit && w.current() != nil && (p.Other == noUnit || w.snapshot.Unit(p.Other) != nil)
 }
 
 // moveProposal also keeps the unit table's cursor on the proposal's unit.
 func (w *workbench) moveProposal(by int) {
-	standing := w.standing()
-	w.proposalList.move(by, len(standing))
-	if len(standing) > 0 && w.tool == nil && w.preview == nil && w.prompt == nil && standing[w.proposalList.cursor].Unit != w.unit {
+	w.proposalList.move(by, len(w.proposals))
+	if len(w.proposals) > 0 && w.tool == nil && w.preview == nil && w.prompt == nil && w.proposals[w.proposalList.cursor].Unit != w.unit {
 		w.marked = nil
-		w.jumpTo(standing[w.proposalList.cursor].Unit)
+		w.jumpTo(w.proposals[w.proposalList.cursor].Unit)
 	}
 }
 
@@ -76,23 +73,25 @@ func (w *workbench) previewProposal() {
 }
 
 func (w *workbench) drawProposals(c chart.Canvas) (caption string) {
-	l, standing := w.app.look, w.standing()
-	w.proposalList.draw(w.app, c, len(standing), func(row chart.Canvas, i int) {
-		p := standing[i]
-		text := fmt.Sprintf("split %d", p.Unit)
+	l := w.app.look
+	w.proposalList.draw(w.app, c, len(w.proposals), func(row chart.Canvas, i int) {
+		p := w.proposals[i]
+		text, kind := fmt.Sprintf("split %d", p.Unit), "two clusters"
 		if p.Other != noUnit {
-			text = fmt.Sprintf("merge %d %d", p.Unit, p.Other)
-			p.Reason = string(p.Kind)
+			text, kind = fmt.Sprintf("merge %d %d", p.Unit, p.Other), string(p.Kind)
 		}
-		row.Line(1, 0, chart.Line{{Text: fmt.Sprintf("%-16s", text)}, {Text: p.Reason, Style: l.Muted}})
+		row.Line(1, 0, chart.Line{{Text: fmt.Sprintf("%-16s", text)}, {Text: kind, Style: l.Muted}})
+		if row.W >= 44 {
+			row.TextRight(row.W, 0, percent(p.Score)+" likely", l.Muted)
+		}
 	}, func(i int) { w.clicked(func() { w.moveProposal(i - w.proposalList.cursor) }) })
 	switch {
-	case !w.proposals.fresh():
+	case !w.merges.fresh() || w.splits.held != w.merges.held:
 		return "searching…"
-	case w.proposals.err != nil:
-		c.Centered(w.proposals.err.Error(), l.Error)
-	case len(standing) == 0:
+	case cmp.Or(w.merges.err, w.splits.err) != nil:
+		c.Centered(cmp.Or(w.merges.err, w.splits.err).Error(), l.Error)
+	case len(w.proposals) == 0:
 		c.Centered("No unit looks like part of another, or like two.", l.Muted)
 	}
-	return fmt.Sprint(len(standing))
+	return fmt.Sprintf("%d/%d", min(w.proposalList.cursor+1, len(w.proposals)), len(w.proposals))
 }

@@ -240,7 +240,7 @@ func TestKeyReferenceIsCurrent(t *testing.T) {
 	page.WriteString("# Keys\n\n`?` shows these on the screen, and `:` finds any action by name; those without a key are there alone.\n" +
 		"[Curation](curation.md) says when to use them. This page is made from the screen's action tables by\n" +
 		"`go test ./ui/tui -run KeyReference -update`.\n")
-	sections := slices.Concat(workbenchSections(), []section{commandSection()}, promptKeys.sections(), pickerKeys.sections(), streamKeys.sections(), factsKeys.sections())
+	sections := slices.Concat(workbenchSections(), []section{commandSection(), signSection}, promptKeys.sections(), pickerKeys.sections(), streamKeys.sections(), factsKeys.sections())
 	for _, section := range sections {
 		fmt.Fprintf(&page, "\n## %s\n\n| Press or type | To |\n|---|---|\n", section.title)
 		for _, row := range section.rows {

@@ -10,7 +10,6 @@ import (
 
 	"winnow/session"
 	"winnow/sorting/metrics"
-	"winnow/sorting/propose"
 )
 
 const (
@@ -33,16 +32,14 @@ type selection struct {
 	unit   int32
 	marked []int32
 
-	partners      list
-	alone         bool  // no partner is shown
-	wantedPartner int32 // chosen once the similar units are known
+	pairing pairing
 
 	saved  session.Selection
 	saving bool
 }
 
 func newSelection() selection {
-	return selection{order: queueOrder, unit: noUnit, wantedPartner: noUnit}
+	return selection{order: queueOrder, unit: noUnit}
 }
 
 // show takes a newer snapshot of the same session.
@@ -118,30 +115,28 @@ func (w *workbench) moveTo(row int) {
 		id = w.rows[w.table.cursor].ID
 	}
 	if id != w.unit {
-		w.unit, w.partners, w.wantedPartner = id, list{}, noUnit
+		w.unit, w.pairing = id, pairing{}
 	}
 }
 
 // jumpTo puts the cursor on a unit, listed or not.
 func (w *workbench) jumpTo(id int32) {
-	w.unit, w.partners, w.wantedPartner = id, list{}, noUnit
+	w.unit, w.pairing = id, pairing{}
 	w.relist()
 }
 
-// advance moves to the next unit that awaits a label, apart from those just given one. It reports
-// whether there is one.
-func (w *workbench) advance(except []int32) bool {
+// nextUnlabelled finds the next row that awaits a label, apart from those about to get one.
+func (w *workbench) nextUnlabelled(except []int32) (row int, ok bool) {
 	for _, queued := range w.queue {
 		except = slices.Concat(except, queued.edit.Units)
 	}
 	for i := range w.rows {
 		row := (w.table.cursor + 1 + i) % len(w.rows)
 		if unit := w.rows[row]; unit.UserLabel == session.Unlabelled && !slices.Contains(except, unit.ID) {
-			w.moveTo(row)
-			return true
+			return row, true
 		}
 	}
-	return false
+	return 0, false
 }
 
 func (w *workbench) toggleMark(id int32) {
@@ -149,6 +144,15 @@ func (w *workbench) toggleMark(id int32) {
 		w.marked = slices.Delete(w.marked, at, at+1)
 	} else {
 		w.marked = append(w.marked, id)
+	}
+}
+
+// extendMarks marks the unit under the cursor and its neighbour, and moves there.
+func (w *workbench) extendMarks(key string) {
+	for _, by := range []int{0, direction(key)} {
+		if w.moveTo(w.table.cursor + by); !slices.Contains(w.marked, w.unit) {
+			w.marked = append(w.marked, w.unit)
+		}
 	}
 }
 
@@ -174,35 +178,7 @@ func (w *workbench) selected() []int32 {
 	return ids
 }
 
-// similarUnits are those of the unit under the cursor, once known.
-func (w *workbench) similarUnits() []propose.Partner {
-	if w.current() == nil || !w.similar.ready || w.similar.held != w.unitKey(w.unit) {
-		return nil
-	}
-	return w.similar.value
-}
-
-// partner is the unit shown beside a single selected one.
-func (w *workbench) partner() (propose.Partner, bool) {
-	if w.page == proposalsPage {
-		proposal, ok := w.proposal()
-		return proposal.Partner, ok && proposal.Other != noUnit
-	}
-	similar := w.similarUnits()
-	if w.alone || len(w.marked) > 0 || w.partners.cursor >= len(similar) {
-		return propose.Partner{}, false
-	}
-	return similar[w.partners.cursor], true
-}
-
-func (w *workbench) nextPartner(by int) {
-	if len(w.marked) == 0 && !w.alone {
-		w.partners.move(by, len(w.similarUnits()))
-	}
-	w.marked, w.alone = nil, false
-}
-
-// compared are the selected units with the partner: what a merge joins.
+// compared are the selected units with the partner.
 func (w *workbench) compared() []int32 {
 	if partner, ok := w.partner(); ok {
 		return []int32{w.unit, partner.Other}
@@ -285,33 +261,12 @@ func (w *workbench) syncSaving() {
 	})
 }
 
-func (w *workbench) needsPartner() string {
-	if _, ok := w.partner(); !ok || w.page == proposalsPage {
-		return cmp.Or(w.needsUnit(), "No similar unit is shown; space shows one.")
-	}
-	return ""
-}
-
-func (w *workbench) needsSeveral() string {
-	if w.current() != nil && len(w.compared()) < 2 && (w.alone || len(w.marked) > 0 || w.page == proposalsPage || w.similar.fresh()) {
-		return "A merge needs two units: space shows a similar one, and x marks any."
-	}
-	return ""
-}
-
-func (w *workbench) swapWithPartner() {
-	partner, _ := w.partner()
-	back := w.unit
-	w.jumpTo(partner.Other)
-	w.wantedPartner = back
-}
-
 func (w *workbench) startQueue() {
 	w.report(w.arrange(w.filter, queueOrder))
 	w.turnTo(reviewPage)
 	w.marked, w.table.cursor = nil, -1
-	if !w.advance(nil) {
-		w.moveTo(0)
+	row, ok := w.nextUnlabelled(nil)
+	if w.moveTo(row); !ok {
 		w.say("Every listed unit has your label.")
 	}
 }

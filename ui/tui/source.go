@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"winnow/recording"
@@ -16,6 +17,7 @@ import (
 const (
 	pollInterval    = 150 * time.Millisecond // of a sort's progress
 	refreshInterval = time.Second            // of another person's edits
+	reactionTime    = 400 * time.Millisecond
 	// startPolls is how long a sort that was just started may take to say that it runs.
 	startPolls = 60
 )
@@ -27,6 +29,9 @@ type source struct {
 	starting int // polls left before a sort that has not shown up counts as stopped
 	polling  bool
 	notices  []string
+	news     string // what became of labels on provisional units; it stays until dismissed
+	// justReplaced keeps a key that was meant for a provisional unit from labelling a final one.
+	justReplaced bool
 
 	// crew does all work on the session and the recording, and is replaced with them.
 	crew       *crew
@@ -71,7 +76,7 @@ func (w *workbench) attach(o opened) {
 	w.syncSource()
 }
 
-// notify adds notices to the log, and shows the first that is new.
+// notify adds notices to the log, and shows those that are new.
 func (w *workbench) notify(notices []string) {
 	known := len(w.notices)
 	for _, notice := range notices {
@@ -79,10 +84,8 @@ func (w *workbench) notify(notices []string) {
 			w.notices = append(w.notices, notice)
 		}
 	}
-	if fresh := w.notices[known:]; len(fresh) == 1 {
-		w.warn(fresh[0])
-	} else if len(fresh) > 1 {
-		w.warn(fmt.Sprintf("%s (%d more in the log: l)", fresh[0], len(fresh)-1))
+	if fresh := w.notices[known:]; len(fresh) > 0 {
+		w.message = message{text: strings.Join(fresh, " · "), style: w.app.look.Warning, logged: true}
 	}
 }
 
@@ -147,7 +150,7 @@ func (w *workbench) open() {
 	old, oldCrew, dir, device := w.session, w.crew, w.dir, w.app.device
 	oldCrew.dismiss()
 	w.crew, w.opening, w.session, w.recording = w.app.newCrew(), true, nil, w.ownRecording
-	w.seeking, w.saving, w.refreshing = false, false, false // their results went with the old crew
+	w.seeking, w.saving, w.refreshing, w.exporting = false, false, false, false // their results went with the old crew
 	background(w.crew, func(context.Context) (*session.Session, error) {
 		oldCrew.disband()
 		if old != nil {
@@ -183,17 +186,17 @@ func (w *workbench) adopt(s *session.Session) {
 		w.turnTo(reviewPage)
 		w.restore(s.Selection())
 	case wasProvisional:
-		w.held = nil // they were meant for units that are gone
-		if !w.touched {
-			w.unit = noUnit
-		} else if !w.imported() {
-			w.unit = likest(w.snapshot, before)
-		}
-		w.say(fmt.Sprintf("The %s is done: %s.", w.job(), plural(len(w.snapshot.Units()), "unit")))
+		w.succeed(before)
 	}
+	w.proposals, w.merges.value, w.splits.value = nil, nil, nil
 	w.relist()
 	if w.touched && w.page == tracesPage {
 		w.traceUnit = w.unit // the traces stay where the user has them
+	}
+	for _, notice := range s.Notices() {
+		if !slices.Contains(w.status.Notices, notice) && !slices.Contains(w.notices, notice) {
+			w.news, w.notices = notice, slices.Insert(w.notices, 0, notice)
+		}
 	}
 	w.notify(s.Notices())
 	background(w.crew, func(context.Context) (recording.Recording, error) { return s.Recording() }, func(rec recording.Recording, err error) {
@@ -210,6 +213,21 @@ func (w *workbench) adopt(s *session.Session) {
 			background(crew, func(context.Context) (any, error) { return device.get() }, func(any, error) {})
 		}
 	})
+}
+
+// succeed moves from a provisional unit to the final one that is most like it.
+func (w *workbench) succeed(provisional *session.Unit) {
+	w.say(fmt.Sprintf("The %s is done: %s.", w.job(), plural(len(w.snapshot.Units()), "unit")))
+	switch {
+	case !w.touched:
+		w.unit = noUnit
+	case !w.imported(): // an import keeps its ids
+		if len(w.held) > 0 {
+			w.warn(w.message.text + " Keys pressed as the units changed were ignored.")
+		}
+		w.unit, w.pairing, w.held, w.justReplaced = likest(w.snapshot, provisional), pairing{}, nil, true
+		w.app.after(reactionTime, func() { w.justReplaced = false })
+	}
 }
 
 func (w *workbench) needsRunningJob() string {
@@ -272,6 +290,8 @@ func (w *workbench) close(stop bool) (farewell string, err error) {
 			}
 		}
 		farewell += "winnow " + shellWord(chart.Printable(w.dir))
+	} else if w.edited {
+		farewell = "Every edit is saved. To export: winnow export " + shellWord(chart.Printable(w.dir)) + " --phy DIR"
 	}
 	w.crew.disband()
 	w.jobCrew.disband()

@@ -18,7 +18,8 @@ import (
 type column struct {
 	name, head string // name is the session's, as filters and orders spell it
 	width      int
-	text       func(*session.Unit) string
+	value      func(*session.Unit) float64
+	format     func(float64) string
 }
 
 // columns lists the everyday numbers under short heads, and then all the others.
@@ -29,7 +30,7 @@ var columns = func() []column {
 	}{
 		{"n_spikes", "spikes", panes.Number}, {"snr", "snr", panes.Number}, {"rp_contamination", "refr", percent},
 		{"firing_rate", "Hz", panes.Number}, {"amplitude_median", "amp", panes.Number}, {"presence_ratio", "pres", percent},
-		{"isolation_distance", "isol", panes.Number}, {"depth_um", "depth", panes.Number}, {"doubt", "doubt", percent},
+		{"isolation_distance", "isol", panes.Number}, {"depth_um", "depth", func(um float64) string { return panes.Number(math.Floor(um + 0.5)) }}, {"doubt", "doubt", percent},
 	}
 	list := make([]column, len(short))
 	for _, source := range session.Columns {
@@ -45,7 +46,7 @@ var columns = func() []column {
 		if at == len(list) {
 			list = append(list, column{})
 		}
-		list[at] = column{source.Name, head, max(len(head), 5) + 1, func(u *session.Unit) string { return format(source.Number(u)) }}
+		list[at] = column{source.Name, head, max(len(head), 5) + 1, source.Number, format}
 	}
 	return list
 }()
@@ -88,7 +89,7 @@ func (w *workbench) stepSort(by int) {
 	w.sortBy(names[(at+by+len(names))%len(names)])
 }
 
-// visibleColumns are the first that fit, with the one that orders the table among them.
+// visibleColumns are the first that fit and that some unit has, with the one that orders the table among them.
 func (w *workbench) visibleColumns(width int) []column {
 	name, _ := w.sortedBy()
 	at := slices.IndexFunc(columns, func(c column) bool { return c.name == name })
@@ -100,19 +101,24 @@ func (w *workbench) visibleColumns(width int) []column {
 	for i, column := range columns {
 		if reserved && i == at {
 			visible = append(visible, column)
-		} else if width -= column.width; width >= 0 {
-			visible = append(visible, column)
+		} else if width > 0 && slices.ContainsFunc(w.snapshot.Units(), func(u *session.Unit) bool { return !math.IsNaN(column.value(u)) }) {
+			if width -= column.width; width >= 0 {
+				visible = append(visible, column)
+			}
 		}
 	}
 	return visible
 }
 
-// labelSpan is the user's label with a tick, or else the automatic one with a question mark.
+// labelSpan is the user's label with a tick, an imported one bare, or the automatic one with a question mark.
 func (w *workbench) labelSpan(unit *session.Unit) chart.Span {
 	label := string(unit.Label())
 	style := w.app.look.Label(label)
 	if unit.UserLabel != session.Unlabelled {
 		return chart.Span{Text: label + "✓", Style: style.With(chart.Bold)}
+	}
+	if unit.SorterLabel != session.Unlabelled {
+		return chart.Span{Text: label, Style: style}
 	}
 	if unit.Verdict.Class == metrics.TooFew {
 		return chart.Span{Text: "few?", Style: w.app.look.Muted}
@@ -148,11 +154,14 @@ func (w *workbench) drawName(row chart.Canvas, unit *session.Unit, shown []int32
 func (w *workbench) drawUnits(c chart.Canvas) (caption string) {
 	l, visible := w.app.look, w.visibleColumns(c.W-labelEnd)
 	sorted, descending := w.sortedBy()
+	sign := map[bool]string{true: "↓", false: "↑"}[descending]
+	if l.ASCII { // as orders are typed
+		sign = map[bool]string{true: "-", false: "+"}[descending]
+	}
 	head := func(name, text string, end int) {
 		style := l.Muted
 		if name == sorted {
-			style = l.Accent
-			text = map[bool]string{true: "↓", false: "↑"}[descending] + text
+			style, text = l.Accent, sign+text
 		}
 		start := c.TextRight(end, 0, text, style)
 		w.app.on(c.Part(chart.Area(start, 0, end-start, 1)), click, func(image.Point) { w.clicked(func() { w.sortBy(name) }) })
@@ -170,7 +179,7 @@ func (w *workbench) drawUnits(c chart.Canvas) (caption string) {
 		w.drawName(row, unit, shown)
 		for _, column := range visible {
 			x += column.width
-			row.TextRight(x, 0, column.text(unit), l.Text)
+			row.TextRight(x, 0, column.format(column.value(unit)), l.Text)
 		}
 		w.app.on(row, otherClick, func(image.Point) { w.clicked(func() { w.markWithMouse(unit.ID) }) })
 	}, func(i int) { w.clicked(func() { w.moveTo(i) }) })
@@ -199,37 +208,4 @@ func (w *workbench) markWithMouse(id int32) {
 	if w.toggleMark(id); len(w.marked) > 0 {
 		w.jumpTo(w.marked[len(w.marked)-1])
 	}
-}
-
-func (w *workbench) drawSimilar(c chart.Canvas) (caption string) {
-	l, similar := w.app.look, w.similarUnits()
-	_, shown := w.shown()
-	rows := w.partners
-	if _, ok := w.partner(); !ok {
-		rows.cursor = -1
-	}
-	rows.draw(w.app, c, len(similar), func(row chart.Canvas, i int) {
-		partner, style := similar[i], l.Muted
-		if partner.Proposed {
-			style = l.Warning
-		}
-		w.drawName(row, w.snapshot.Unit(partner.Other), shown)
-		line := chart.Line{{Text: fmt.Sprintf("%5s ", similarity(partner.Similarity))}, {Text: string(partner.Kind), Style: style}}
-		if c.W >= 50 {
-			line = slices.Insert(line, 0, chart.Span{Text: fmt.Sprintf("%7s ", panes.Number(float64(w.snapshot.Unit(partner.Other).Spikes)))})
-		}
-		row.Line(labelEnd, 0, line)
-	}, func(i int) { w.clicked(func() { w.partners.cursor, w.marked, w.alone = i, nil, false }) })
-	w.partners.top = rows.top
-	if w.current() == nil {
-		return ""
-	}
-	return fmt.Sprintf("to %d, likeliest first", w.unit)
-}
-
-func similarity(value float64) string {
-	if math.IsNaN(value) {
-		return panes.Number(value)
-	}
-	return fmt.Sprintf("%.2f", value)
 }

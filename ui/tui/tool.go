@@ -169,11 +169,7 @@ func (w *workbench) previewTool() {
 // drawGuide fills a row or column with a line that leaves the spikes on it visible.
 func (w *workbench) drawGuide(c chart.Canvas, char rune) {
 	c.Tint(w.app.look.Warning)
-	for i := range c.W * c.H {
-		if cell := c.Part(chart.Area(i%c.W, i/c.W, 1, 1)); cell.Blank() {
-			cell.Set(0, 0, char, w.app.look.Warning)
-		}
-	}
+	c.Fill(char, w.app.look.Warning)
 }
 
 // drawTool draws the tool over its scatter on c, and says what it would do.
@@ -193,6 +189,8 @@ func (w *workbench) drawTool(c chart.Canvas) (caption string) {
 	}
 	w.app.on(plot.Canvas, click, point)
 	w.app.on(plot.Canvas, drag, point)
+	_, shown := w.shown()
+	splitOff := func(part chart.Canvas) { w.app.look.Recolor(part, len(shown)) }
 	share := func(axis int, within func(float64) bool) string {
 		values := slices.Clone(drawn.Points[axis])
 		return percent(1 - float64(len(slices.DeleteFunc(values, within)))/float64(len(values)))
@@ -200,8 +198,10 @@ func (w *workbench) drawTool(c chart.Canvas) (caption string) {
 	switch axis := t.current().axis; t.kind {
 	case session.SplitCut:
 		if axis == 0 {
+			splitOff(plot.Columns(at.X, plot.W))
 			w.drawGuide(plot.Columns(at.X, 1), '│')
 		} else {
+			splitOff(plot.Rows(0, at.Y))
 			w.drawGuide(plot.Rows(at.Y, 1), '─')
 		}
 		below := share(axis, func(value float64) bool { return value < t.pointer[axis] })
@@ -210,9 +210,10 @@ func (w *workbench) drawTool(c chart.Canvas) (caption string) {
 	case session.TrimTime:
 		from, to := t.stretch()
 		first, last := plot.Cell(from, 0).X, plot.Cell(to, 0).X
-		plot.Columns(first, last-first+1).Highlight(w.app.look.Band)
+		splitOff(plot.Columns(first, last-first+1))
 		w.drawGuide(plot.Columns(at.X, 1), '│')
 		w.drawGuide(plot.Columns(first+last-at.X, 1), '┊')
+		w.app.look.Shade(plot.Columns(first, last-first+1))
 		inside := share(0, func(value float64) bool { return value >= from && value <= to })
 		return fmt.Sprintf("trim %s to %s s: about %s", panes.Number(from), panes.Number(to), inside)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"winnow/session"
@@ -19,10 +20,10 @@ func (w *workbench) verdictSpan(unit *session.Unit) chart.Span {
 
 // drawVerdict gives the automatic verdict on the current unit with its reason, and what might be done.
 // Each statement gets a line, and lines that are left over go to those that need more.
-func (w *workbench) drawVerdict(c chart.Canvas) {
+func (w *workbench) drawVerdict(c chart.Canvas) (caption string) {
 	l, unit := w.app.look, w.current()
 	if unit == nil {
-		return
+		return ""
 	}
 	_, shown := w.shown()
 	name := func(id int32) chart.Span {
@@ -34,6 +35,8 @@ func (w *workbench) drawVerdict(c chart.Canvas) {
 	verdict := chart.Line{name(unit.ID), w.verdictSpan(unit), {Text: ": " + unit.Verdict.Reason}}
 	if unit.UserLabel != session.Unlabelled {
 		verdict = slices.Insert(verdict, 1, w.labelSpan(unit), chart.Span{Text: " automatic: ", Style: l.Muted})
+	} else if unit.SorterLabel != session.Unlabelled {
+		verdict = slices.Insert(verdict, 1, chart.Span{Text: "imported: ", Style: l.Muted}, w.labelSpan(unit), chart.Span{Text: ", automatic: ", Style: l.Muted})
 	}
 	statements := []chart.Line{verdict}
 	if unit.Note != "" {
@@ -42,10 +45,16 @@ func (w *workbench) drawVerdict(c chart.Canvas) {
 	if split := w.splitProposal(); split != nil {
 		statements = append(statements, chart.Line{{Text: "split? (s) ", Style: l.Warning}, {Text: split.Reason}})
 	}
-	if partner, ok := w.partner(); ok && partner.Proposed {
+	if partner, ok := w.candidate(); ok && partner.Proposed {
 		statements = append(statements, chart.Line{name(partner.Other), {Text: "merge? (g) ", Style: l.Warning}, {Text: string(partner.Kind) + ": " + partner.Reason}})
-	} else if ok {
+	} else if ok && len(shown) > 1 {
 		statements = append(statements, chart.Line{name(partner.Other), {Text: string(partner.Kind) + ": " + partner.Reason, Style: l.Muted}})
+	} else if ok {
+		text := fmt.Sprintf("Its nearest match, %d, is %s", partner.Other, partner.Kind)
+		if whole := text + ": " + partner.Reason; chart.Width(whole) <= c.W {
+			text = whole
+		}
+		statements = append(statements, chart.Line{{Text: text, Style: l.Muted}})
 	} else if len(shown) > 1 {
 		statements = append(statements, append(chart.Line{{Text: plural(len(w.selected()), "unit") + " selected:", Style: l.Muted}}, w.legend()...))
 	}
@@ -60,20 +69,27 @@ func (w *workbench) drawVerdict(c chart.Canvas) {
 	if y < c.H {
 		c.Line(0, c.H-1, w.figures(unit, c.W))
 	}
+	if len(w.marked) > 0 || w.page == proposalsPage || w.needsWriting() != "" {
+		return ""
+	}
+	return "enter labels it " + unit.Verdict.Class.Label()
 }
 
 // figures are as many of a unit's everyday numbers as fit.
 func (w *workbench) figures(unit *session.Unit, width int) (line chart.Line) {
-	v := unit.Values
-	for _, figure := range [][2]string{
-		{panes.Number(v[metrics.FiringRate]), "Hz"}, {panes.Number(v[metrics.AmplitudeMedian]), w.voltUnit()},
-		{percent(v[metrics.FalseSpikes]), "false"}, {percent(v[metrics.MissedSpikes]), "missed"},
-		{panes.Number(unit.DepthUM), "µm deep"}, {panes.Number(v[metrics.SNR]), "SNR"},
-		{percent(v[metrics.RPContamination]), "refractory contamination"}, {panes.Number(v[metrics.ISIViolationsRatio]), "ISI ratio"},
-		{percent(v[metrics.AmplitudeCutoff]), "cut off"},
+	for _, figure := range []struct {
+		metric     metrics.Metric
+		name, unit string
+		format     func(float64) string
+	}{
+		{metrics.FiringRate, "rate", " Hz", panes.Number}, {metrics.AmplitudeMedian, "amplitude", " " + w.voltUnit(), panes.Number},
+		{metrics.SNR, "SNR", "", panes.Number}, {metrics.RPContamination, "refractory contamination", "", percent},
+		{metrics.IsolationDistance, "isolation", "", panes.Number}, {metrics.PresenceRatio, "presence", "", percent},
+		{metrics.AmplitudeCutoff, "cut off", "", percent}, {metrics.ISIViolationsRatio, "ISI ratio", "", panes.Number},
 	} {
-		next := append(slices.Clip(line), chart.Span{Text: figure[0]}, chart.Span{Text: " " + figure[1] + "  ", Style: w.app.look.Muted})
-		if figure[0] != panes.Number(math.NaN()) && next.Width() <= width+2 {
+		value := unit.Values[figure.metric]
+		next := append(slices.Clip(line), chart.Span{Text: figure.name + " ", Style: w.app.look.Muted}, chart.Span{Text: figure.format(value) + figure.unit + "  "})
+		if !math.IsNaN(value) && next.Width() <= width+2 {
 			line = next
 		}
 	}
@@ -82,7 +98,7 @@ func (w *workbench) figures(unit *session.Unit, width int) (line chart.Line) {
 
 // metricLines give the presets' verdicts on the current unit, and every metric of the shown ones.
 func (w *workbench) metricLines(width int) []chart.Line {
-	const nameWidth, valueWidth = 26, 8
+	const nameWidth, valueWidth = 27, 9
 	l := w.app.look
 	snapshot, shown := w.shown()
 	if w.current() == nil {
@@ -134,8 +150,10 @@ func (w *workbench) metricLines(width int) []chart.Line {
 
 // precise is panes.Number for values that may be tiny.
 func precise(value float64) string {
-	if size := math.Abs(value); size > 0 && size < 0.1 {
-		return fmt.Sprintf("%.2g", value)
+	if size := math.Abs(value); size < 1e-5 {
+		return "0"
+	} else if size < 0.1 {
+		return strconv.FormatFloat(value, 'f', min(1-int(math.Floor(math.Log10(size))), 5), 64)
 	}
 	return panes.Number(value)
 }

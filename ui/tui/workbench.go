@@ -39,8 +39,9 @@ type workbench struct {
 
 // message is the status line. The next key clears it.
 type message struct {
-	text  string
-	style chart.Style
+	text   string
+	style  chart.Style
+	logged bool // the log has it whole
 }
 
 func newWorkbench(a *app, o opened) *workbench {
@@ -52,13 +53,13 @@ func newWorkbench(a *app, o opened) *workbench {
 	return w
 }
 
-func (w *workbench) say(text string)  { w.message = message{text, w.app.look.Text} }
-func (w *workbench) warn(text string) { w.message = message{text, w.app.look.Warning} }
+func (w *workbench) say(text string)  { w.message = message{text: text, style: w.app.look.Text} }
+func (w *workbench) warn(text string) { w.message = message{text: text, style: w.app.look.Warning} }
 
 // report shows an error, if there is one.
 func (w *workbench) report(err error) {
 	if err != nil {
-		w.message = message{err.Error(), w.app.look.Error}
+		w.message = message{text: err.Error(), style: w.app.look.Error}
 	}
 }
 
@@ -75,7 +76,8 @@ func (w *workbench) settled(key string) bool {
 	case w.tool != nil:
 		return w.toolPlot() != nil || w.toolFailed()
 	case w.prompt == nil && w.current() != nil && slices.Contains(partnerKeys, key):
-		return w.similar.ready && w.similar.held == w.unitKey(w.unit)
+		_, known := w.similarTo(w.unit)
+		return known && w.pairing.wanted == nil
 	}
 	return true
 }
@@ -105,13 +107,16 @@ func (w *workbench) handle(msg tea.Msg) {
 
 func (w *workbench) sync() {
 	w.syncEdits()
+	if !w.opening {
+		w.syncSimilar() // a held key may be waiting for the partner
+	}
 	for len(w.held) > 0 && w.settled(keyOf(w.held[0])) {
 		msg := w.held[0]
 		w.held = w.held[1:]
 		w.handle(msg)
 		w.syncEdits()
 	}
-	if w.leaving && len(w.queue) == 0 {
+	if w.leaving && !w.writing() {
 		w.app.quit()
 	}
 	w.syncSource()
@@ -119,6 +124,11 @@ func (w *workbench) sync() {
 		w.syncEvidence()
 		w.syncSaving()
 	}
+}
+
+// writing reports whether an edit or an export is on its way to the disk.
+func (w *workbench) writing() bool {
+	return len(w.queue) > 0 || w.exporting && !w.app.outcome.Interrupted
 }
 
 // current is the unit under the cursor, or nil.
@@ -131,10 +141,14 @@ func (w *workbench) current() *session.Unit {
 
 func (w *workbench) stepBack() {
 	switch {
+	case w.news != "":
+		w.news = ""
 	case w.zoomed:
 		w.zoomed = false
 	case len(w.marked) > 0:
 		w.marked = nil
+	case w.page == reviewPage && w.filter != "":
+		w.report(w.arrange("", w.order))
 	case w.snapshot != nil:
 		w.turnTo(reviewPage)
 	default:

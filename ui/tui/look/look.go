@@ -16,6 +16,7 @@ type Look struct {
 	Text, Strong, Muted, Border, Accent chart.Style
 	Good, MUA, Noise, Warning, Error    chart.Style
 	Selection, Band                     chart.Style // to lay over other styles
+	page                                chart.Style // zero where the terminal's own colours serve
 	ASCII                               bool
 	Colored                             bool
 	units                               [][]chart.Style // dim, plain and bright for each
@@ -26,7 +27,8 @@ var marks = []rune("ox+*#%")
 
 // New picks the theme's palette for a terminal.
 func New(theme themes.Theme, profile colorprofile.Profile, darkBackground, ascii bool) *Look {
-	l := &Look{Strong: chart.Style{Attr: chart.Bold}, Selection: chart.Style{Attr: chart.Reverse}, ASCII: ascii}
+	faint := chart.Style{Attr: chart.Faint}
+	l := &Look{Strong: chart.Style{Attr: chart.Bold}, Muted: faint, Border: faint, Noise: faint, Selection: chart.Style{Attr: chart.Reverse}, ASCII: ascii}
 	palette := theme.OnDark
 	switch {
 	case profile < colorprofile.ANSI:
@@ -37,18 +39,20 @@ func New(theme themes.Theme, profile colorprofile.Profile, darkBackground, ascii
 		palette = theme.OnLight
 	}
 	if palette == nil {
-		l.Border.Attr = chart.Faint
 		l.Accent, l.Warning, l.Error = l.Strong, l.Strong, l.Strong
 		l.units = [][]chart.Style{byAttributes(chart.Style{})}
 		return l
 	}
 	ink := func(c themes.Color) chart.Style { return chart.Style{Fg: convert(c, profile)} }
 	l.Colored = true
-	l.Muted, l.Border, l.Accent = ink(palette.Muted), ink(palette.Border), ink(palette.Accent)
-	l.Good, l.MUA, l.Noise = ink(palette.Good), ink(palette.MUA), ink(palette.Noise)
+	l.Accent, l.Good, l.MUA = ink(palette.Accent), ink(palette.Good), ink(palette.MUA)
 	l.Warning, l.Error = ink(palette.Warning), ink(palette.Error)
 	if profile > colorprofile.ANSI {
+		l.Muted, l.Border, l.Noise = ink(palette.Muted), ink(palette.Border), ink(palette.Noise)
 		l.Selection, l.Band = chart.Style{Bg: convert(palette.Selection, profile)}, chart.Style{Bg: convert(palette.Band, profile)}
+		if palette.Painted || palette.Light == darkBackground {
+			l.page = chart.Style{Fg: convert(palette.Text, profile), Bg: convert(palette.Background, profile)}
+		}
 	}
 	for _, unit := range palette.Units {
 		shades := byAttributes(ink(unit))
@@ -89,10 +93,31 @@ func blend(c themes.Color, grey, share float64) chart.Style {
 	return chart.Style{Fg: chart.Indexed(uint8(ansi.Convert256(color.RGBA{R: mix(r), G: mix(g), B: mix(b), A: 255})))}
 }
 
+// Paint lays the theme's text and background colours under a frame, unless the terminal's own serve.
+func (l *Look) Paint(frame chart.Canvas) {
+	if l.page != (chart.Style{}) {
+		// Not all terminals colour a line's erased end, so no line ends in plain spaces.
+		frame.Columns(frame.W-1, 1).Fill('\u2800', l.page)
+		frame.Underlay(l.page)
+	}
+}
+
+// Shade sets an area off from what surrounds it, by a pattern where there are no background colours.
+func (l *Look) Shade(c chart.Canvas) {
+	if l.Band == (chart.Style{}) {
+		c.Fill('░', l.Border)
+	} else {
+		c.Highlight(l.Band)
+	}
+}
+
 func (l *Look) shades(place int) []chart.Style { return l.units[place%len(l.units)] }
 
 // Unit is the style of the unit at that place in the selection, in every pane.
 func (l *Look) Unit(place int) chart.Style { return l.shades(place)[1] }
+
+// Recolor gives the first unit's points the colour of the unit at another place.
+func (l *Look) Recolor(c chart.Canvas, place int) { c.Restyle(l.shades(0), l.shades(place)) }
 
 // Bullet is the sign that stands before that unit's id.
 func (l *Look) Bullet(place int) string {

@@ -3,6 +3,7 @@ package panes
 import (
 	"context"
 	"errors"
+	"image"
 	"math"
 	"slices"
 
@@ -24,7 +25,7 @@ const (
 	Projections
 )
 
-var errNoFeatures = errors.New("no features: they are computed from the raw recording, which was not at hand")
+var errNoFeatures = errors.New("no features: they come from the raw recording (--recording FILE)")
 
 // Features draws the units' spikes on the scene's projection, over those of their nearest neighbours.
 func Features(ctx context.Context, s Scene, c chart.Canvas) (Drawn, error) {
@@ -33,7 +34,7 @@ func Features(ctx context.Context, s Scene, c chart.Canvas) (Drawn, error) {
 		return Drawn{}, err
 	}
 	// About one point for every three dots keeps the cloud's shape without filling it in.
-	count := min(max(c.W*c.H*chart.DotsAcross*chart.DotsDown/3/len(s.Units), 300), 10000)
+	count := min(max(c.W*c.H*chart.DotsAcross*chart.DotsDown/3/len(s.Units), 600), 10000)
 	xs, ys := make([][]float64, len(s.Units)), make([][]float64, len(s.Units))
 	for i, id := range s.Units {
 		if ctx.Err() != nil {
@@ -44,6 +45,10 @@ func Features(ctx context.Context, s Scene, c chart.Canvas) (Drawn, error) {
 	x, y := s.rangeOf(axes[0], xs), s.rangeOf(axes[1], ys)
 	if math.IsNaN(x.Max + y.Max) {
 		return Drawn{}, errors.New("these values are not stored for this sorting")
+	}
+	if margin := min(c.W/7, 12); s.Projection == AmplitudeOverTime && margin >= 6 {
+		s.distributions(c.Part(chart.Area(c.W-margin+1, 0, margin-1, c.H-1)), y, ys)
+		c = c.Columns(0, c.W-margin)
 	}
 	plot := s.axes(c, x, y)
 	dots := plot.Dots()
@@ -65,6 +70,28 @@ func Features(ctx context.Context, s Scene, c chart.Canvas) (Drawn, error) {
 		caption = "most separating axes"
 	}
 	return Drawn{Caption: caption, Plot: plot, Axes: axes, Points: [2][]float64{xs[0], ys[0]}}, nil
+}
+
+// distributions draws each unit's histogram of values sideways, beside a plot whose vertical axis they share.
+func (s Scene) distributions(c chart.Canvas, axis chart.Axis, values [][]float64) {
+	dots := c.Dots()
+	for place, own := range values {
+		counts := make([]int, dots.H+2) // by row of dots, and one beyond each end
+		for _, value := range own {
+			if row := (1 - axis.Fraction(value)) * float64(dots.H); row >= 0 && row < float64(dots.H) {
+				counts[int(row)]++ // each value also counts, half as much, in the rows beside its own
+				counts[int(row)+1] += 2
+				counts[int(row)+2]++
+			}
+		}
+		series, tallest := dots.Series(s.Look.Curve(place)), slices.Max(counts)
+		for y, count := range counts[1 : dots.H+1] {
+			if length := count * dots.W / max(tallest, 1); length > 0 {
+				series.Line(image.Pt(0, y), image.Pt(length-1, y))
+			}
+		}
+	}
+	dots.Draw()
 }
 
 // Amplitudes draws each spike's amplitude over time.
@@ -122,8 +149,8 @@ func (s Scene) rangeOf(axis metrics.Axis, values [][]float64) chart.Axis {
 	}
 	span := extent(values...)
 	span.Unit = axis.Unit
-	if axis.Name == metrics.AmplitudeAxis.Name { // from zero, so that a cloud cut off by the threshold is plain to see
-		span.Min, span.Max, span.Unit = 0, 1.05*span.Max, VoltUnit(s.space().HasGain)
+	if axis.Name == metrics.AmplitudeAxis.Name { // with room below, so that a cloud cut off by the threshold is plain to see
+		span.Min, span.Unit = max(span.At(-0.2), 0), VoltUnit(s.space().HasGain)
 	}
 	return span
 }

@@ -31,6 +31,7 @@ type Options struct {
 	WaveformGain float64
 	SideBySide   bool
 	WindowMS     float64 // of a correlogram, both sides together
+	ExactWindow  bool    // otherwise the window yields to a round bin
 	BinMS        float64 // 0: what fits the window into the pane
 	Projection   Projection
 	DepthSpanUM  float64 // of the drift map
@@ -68,12 +69,12 @@ func (s Scene) axes(c chart.Canvas, x, y chart.Axis) chart.Plot {
 	return c.Axes(x, y, s.Look.Border, s.Look.Muted)
 }
 
-// VoltUnit names the unit of voltages: without a gain they are the converter's counts.
+// VoltUnit names the unit of voltages: without a gain they are in arbitrary units.
 func VoltUnit(hasGain bool) string {
 	if hasGain {
 		return "µV"
 	}
-	return "ADC"
+	return "a.u."
 }
 
 // Number writes a value with about three significant digits and no exponent.

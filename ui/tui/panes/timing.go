@@ -42,7 +42,11 @@ func Correlograms(ctx context.Context, s Scene, c chart.Canvas) (Drawn, error) {
 			s.lagRuler(c.Part(chart.Area(left, c.H-1, 2*bins.columns, 1)), -bins.spanMS(), bins)
 		}
 	}
-	return Drawn{Caption: Number(bins.ms) + " ms bins"}, nil
+	caption := Number(bins.ms) + " ms bins"
+	if c.W >= 60 {
+		caption += "; shaded: refractory; dotted: chance"
+	}
+	return Drawn{Caption: caption}, nil
 }
 
 // binning divides lags from zero up into bins that each take a whole number of columns.
@@ -54,12 +58,15 @@ type binning struct {
 
 func (b binning) spanMS() float64 { return float64(b.count) * b.ms }
 
-// binning covers about spanMS. Unless the user has set the bin, it is the round one that fits best.
+// binning covers about spanMS. Left to itself it takes a round bin, a fiftieth of the window if that fits.
 func (s Scene) binning(spanMS float64, columns int) binning {
 	columns = max(columns, 1)
 	ms := s.BinMS
-	if ms == 0 {
-		ms = chart.RoundDown(1.3 * spanMS / float64(columns))
+	if exact := spanMS / float64(columns); ms == 0 && s.ExactWindow {
+		ms = exact
+	} else if ms == 0 {
+		const slack = 1.7
+		ms = min(max(chart.RoundUp(s.WindowMS/50), chart.RoundUp(exact/slack)), chart.RoundDown(exact*slack))
 	}
 	rate := s.space().SampleRate
 	bins := binning{samples: max(int64(math.Round(ms*rate/1000)), 1), count: columns}
@@ -72,35 +79,44 @@ func (s Scene) binning(spanMS float64, columns int) binning {
 }
 
 func (s Scene) correlogram(c chart.Canvas, i, j int, bins binning) {
-	a, b := s.Units[i], s.Units[j]
+	a, b := s.sorting().Times(s.Units[i]), s.sorting().Times(s.Units[j])
+	chance := float64(len(a)) * float64(len(b)) * bins.ms / 1000 / s.sorting().Set.Seconds()
 	if i == j {
-		s.histogram(c, metrics.Autocorrelogram(s.sorting().Times(a), bins.samples, bins.count), s.Look.Unit(i), s.name(i))
+		counts := metrics.Autocorrelogram(a, bins.samples, bins.count)
+		for bin := range bins.count { // lags on the edge of a bin would otherwise fall differently on the two sides
+			counts[bin] = counts[len(counts)-1-bin]
+		}
+		s.histogram(c, counts, chance, s.Look.Unit(i), s.name(i))
 	} else {
-		counts := metrics.Correlogram(s.sorting().Times(a), s.sorting().Times(b), bins.samples, bins.count)
-		s.histogram(c, counts, s.Look.Muted, slices.Concat(s.name(i), chart.Line{{Text: "→", Style: s.Look.Muted}}, s.name(j)))
+		name := slices.Concat(s.name(i), chart.Line{{Text: "→", Style: s.Look.Muted}}, s.name(j))
+		s.histogram(c, metrics.Correlogram(a, b, bins.samples, bins.count), chance, s.Look.Muted, name)
 	}
-	c.Part(refractory(c, -bins.spanMS(), bins)).Highlight(s.Look.Band)
+	s.Look.Shade(c.Part(refractory(c, -bins.spanMS(), bins)))
 }
 
 func (s Scene) name(place int) chart.Line {
 	return chart.Line{{Text: strconv.Itoa(int(s.Units[place])), Style: s.Look.Unit(place)}}
 }
 
-// histogram draws counts under a row that names them and gives the tallest.
-func (s Scene) histogram(c chart.Canvas, counts []int, style chart.Style, name chart.Line) {
+// histogram draws counts under a row that names them and gives the tallest. Chance is the count that
+// independent spikes would give, or 0.
+func (s Scene) histogram(c chart.Canvas, counts []int, chance float64, style chart.Style, name chart.Line) {
 	values := make([]float64, len(counts))
 	for i, count := range counts {
 		values[i] = float64(count)
 	}
 	tallest := slices.Max(values)
-	full := max(tallest, 5) // a stray pair or two should not look like a peak
+	bars, full := c, 1.15*max(tallest, chance, 5) // a stray pair or two should not look like a peak
 	if c.H > 3 {
-		c.Rows(1, c.H-1).Bars(values, full, style)
-	} else {
-		c.Bars(values, full*1.15, style)
+		bars, full = c.Rows(1, c.H-1), full/1.15
 	}
+	bars.Bars(values, full, style)
+	if chance >= 1 {
+		bars.Level(chance, full, s.Look.Muted)
+	}
+	bars.Rows(bars.H-1, 1).Fill('_', s.Look.Border)
 	if label := "max " + Number(tallest); c.H > 3 && name.Width()+len(label) < c.W {
-		c.TextRight(c.W, 0, label, s.Look.Border)
+		c.TextRight(c.W, 0, label, s.Look.Muted)
 	}
 	c.Line(0, 0, name)
 }
@@ -113,14 +129,22 @@ func refractory(c chart.Canvas, fromMS float64, bins binning) image.Rectangle {
 }
 
 func (s Scene) lagRuler(c chart.Canvas, fromMS float64, bins binning) {
-	if fromMS == 0 {
-		c.Ruler(chart.Axis{Max: bins.spanMS(), Unit: "ms"}, s.Look.Border, s.Look.Muted)
+	if fromMS == 0 || c.W >= 50 {
+		c.Ruler(chart.Axis{Min: fromMS, Max: bins.spanMS(), Unit: "ms"}, s.Look.Border, s.Look.Muted)
 	} else {
 		c.Rule(0, s.Look.Border)
-		c.Text(0, 0, fmt.Sprintf("%.4g", fromMS), s.Look.Muted)
-		c.TextRight(c.W, 0, fmt.Sprintf("%.4g ms", bins.spanMS()), s.Look.Muted)
+		c.Text(0, 0, fmt.Sprintf("%.4g", roundedMS(fromMS)), s.Look.Muted)
+		c.TextRight(c.W, 0, fmt.Sprintf("%.4g ms", roundedMS(bins.spanMS())), s.Look.Muted)
 	}
 	c.Part(refractory(c, fromMS, bins)).Meter(1, s.Look.Warning, s.Look.Warning)
+}
+
+// roundedMS hides that bins are whole samples.
+func roundedMS(ms float64) float64 {
+	if math.Abs(ms) < 10 {
+		return math.Round(10*ms) / 10
+	}
+	return math.Round(ms)
 }
 
 // Intervals draws each unit's histogram of the intervals between consecutive spikes.
@@ -131,8 +155,8 @@ func Intervals(_ context.Context, s Scene, c chart.Canvas) (Drawn, error) {
 	for i, id := range s.Units[:units] {
 		top, bottom := i*(c.H-1)/units, (i+1)*(c.H-1)/units
 		row := c.Rows(top, bottom-top)
-		s.histogram(row, metrics.Intervals(s.sorting().Times(id), bins.samples, bins.count), s.Look.Unit(i), s.name(i))
-		row.Part(refractory(row, 0, bins)).Highlight(s.Look.Band)
+		s.histogram(row, metrics.Intervals(s.sorting().Times(id), bins.samples, bins.count), 0, s.Look.Unit(i), s.name(i))
+		s.Look.Shade(row.Part(refractory(row, 0, bins)))
 	}
 	s.lagRuler(c.Rows(c.H-1, 1), 0, bins)
 	return Drawn{Caption: Number(bins.ms) + " ms bins"}, nil

@@ -66,7 +66,8 @@ func Traces(_ context.Context, s Scene, c chart.Canvas) (Drawn, error) {
 	area := c.Part(chart.Area(margin, 1, c.W-margin, c.H-2))
 	dots := area.Dots()
 	pitch := float64(max(area.H/rows, 1) * chart.DotsDown)
-	rowUV := noisesPerRow * noiseLevel(data, channels) / view.Gain
+	noise := noiseLevel(data, channels)
+	rowUV := noisesPerRow * noise / view.Gain
 	step := chart.RoundDown(rowUV / 4) // a round scale that hardly jumps as the traces scroll
 	rowUV = step * math.Round(rowUV/step)
 	baseline := func(row int) float64 { return (float64(row) + 0.4) * pitch }
@@ -85,9 +86,12 @@ func Traces(_ context.Context, s Scene, c chart.Canvas) (Drawn, error) {
 	signal := dots.Series(chart.Ink{Shades: []chart.Style{s.Look.Muted}})
 	for row, channel := range channels {
 		signal.Curve(data.channel(channel), 0, dots.W, baseline(row), pitch/rowUV)
-		c.Columns(0, margin).TextRight(margin-1, 1+int(baseline(row))/chart.DotsDown, strconv.Itoa(channel), s.Look.Border)
+		c.Columns(0, margin).TextRight(margin-1, 1+int(baseline(row))/chart.DotsDown, strconv.Itoa(channel), s.Look.Muted)
 	}
 	dots.Draw()
+	if s.Snapshot == nil {
+		s.markDeflections(area, data, channels, noise)
+	}
 	ids := c.Part(chart.Area(margin, 0, area.W, 1))
 	for _, selected := range []bool{true, false} { // the selected units' ids get their places first
 		for i, spike := range found {
@@ -134,6 +138,19 @@ func subtract(data stretch, set *spikes.Set, found []int32) {
 	}
 }
 
+// markDeflections colours what stands well out of the noise, while no spikes are known.
+func (s Scene) markDeflections(area chart.Canvas, data stretch, channels []int, noise float64) {
+	const deviations = 6
+	height := area.H / len(channels)
+	for row, channel := range channels {
+		for t, value := range data.channel(channel) {
+			if math.Abs(float64(value)) > deviations*noise {
+				area.Part(chart.Area(t*area.W/data.length, row*height, 1, height)).Tint(s.Look.Accent)
+			}
+		}
+	}
+}
+
 // markSpike colours the traces around a spike and writes its unit's id above them. Place is -1 for a
 // unit that is not selected.
 func (s Scene) markSpike(area, ids chart.Canvas, data stretch, channels []int, spike, unit int32, place int) {
@@ -142,7 +159,7 @@ func (s Scene) markSpike(area, ids chart.Canvas, data stretch, channels []int, s
 	if site < 0 {
 		return
 	}
-	style, idStyle, reachUM := s.Look.Text, s.Look.Border, 0.0
+	style, idStyle, reachUM := s.Look.Text, s.Look.Muted, 0.0
 	if place >= 0 {
 		style, reachUM = s.Look.Unit(place).With(chart.Bold), 45
 		idStyle = style

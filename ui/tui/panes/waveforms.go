@@ -72,6 +72,9 @@ func Waveforms(_ context.Context, s Scene, c chart.Canvas) (Drawn, error) {
 		}
 	}
 	s.scaleBars(c, float64(width)/(float64(templates[0].Length)*1000/s.space().SampleRate), scale)
+	if lanes > 1 {
+		return Drawn{Caption: waveformCaptions[s.Waveform] + ", side by side"}, nil
+	}
 	return Drawn{Caption: waveformCaptions[s.Waveform]}, nil
 }
 
