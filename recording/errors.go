@@ -10,6 +10,8 @@ import (
 // ErrNotRecording means that a path exists but holds no recording in a known format.
 var ErrNotRecording = errors.New("not a recording")
 
+var errCutHeader = errors.New("it ends inside its header")
+
 // MissingError lists the facts that neither the files nor the options give.
 type MissingError struct {
 	Path  string

@@ -40,7 +40,7 @@ func Find(ctx context.Context, root string) ([]Found, error) {
 	}
 	surveyed := map[string][]stream{}
 	for _, parts := range groupStreams(absolute, all.segments) {
-		if parts.unsortable() != "" || parts[0].open == nil && parts[0].broken == nil {
+		if parts.unsortable() != "" {
 			continue
 		}
 		one := Found{Path: parts.place(), Format: parts[0].Format, Err: parts[0].broken}

@@ -34,28 +34,27 @@ func readAt(file *os.File, dst []byte, offset int64) error {
 // flatReader reads interleaved frames from a plain file.
 type flatReader struct {
 	*os.File
-	offset  int64
-	columns int
-	stored  *dtype
+	offset     int64
+	frameBytes int
+}
+
+func flatOpener(path string, offset int64, frameBytes int) func() (frameReader, error) {
+	return func() (frameReader, error) {
+		file, err := os.Open(path)
+		return &flatReader{file, offset, frameBytes}, err
+	}
 }
 
 func (r *flatReader) ReadFrames(dst []byte, first int64) error {
-	offset := r.offset + first*int64(r.columns*r.stored.bytes)
-	if r.stored.asStored() {
-		return readAt(r.File, dst, offset)
+	return readAt(r.File, dst, r.offset+first*int64(r.frameBytes))
+}
+
+// attachData is attachFlat for a file without a header that may have been compressed by mtscomp.
+func (s *segment) attachData(path string) error {
+	if hasExtension(path, ".cbin") {
+		return s.attachMtscomp(path)
 	}
-	scratch, release := borrow(scratchBytes)
-	defer release()
-	for width := r.stored.delivered.Bytes(); len(dst) > 0; {
-		values := min(len(dst)/width, scratchBytes/r.stored.bytes)
-		src := scratch[:values*r.stored.bytes]
-		if err := readAt(r.File, src, offset); err != nil {
-			return err
-		}
-		r.stored.convert(dst, src)
-		dst, offset = dst[values*width:], offset+int64(len(src))
-	}
-	return nil
+	return s.attachFlat(path, 0)
 }
 
 // attachFlat gives the segment, whose Columns and stored type are set, its data file.
@@ -74,21 +73,11 @@ func (s *segment) attachFlat(path string, offset int64) error {
 	columns, stored := s.Columns, s.stored
 	frameBytes := int64(columns * stored.bytes)
 	s.Samples = (stat.Size() - offset) / frameBytes
-	if rest := (stat.Size() - offset) % frameBytes; rest > 0 {
-		s.note("%s ends with a cut-off frame of %d bytes, which is left out", stat.Name(), rest)
+	if s.spareBytes = (stat.Size() - offset) % frameBytes; s.spareBytes > 0 {
+		s.note("%s ends with a cut-off frame of %d bytes, which is left out", stat.Name(), s.spareBytes)
 	}
 	s.Files = append(s.Files, path)
 	s.Flat = &Flat{Paths: []string{path}, DType: stored.name, Offset: offset, Columns: columns}
-	s.open = func() (frameReader, error) {
-		file, err := os.Open(path)
-		return &flatReader{file, offset, columns, stored}, err
-	}
-	return nil
-}
-
-func checkColumns(path string, columns int) error {
-	if columns < 1 || columns > MaxColumns {
-		return fmt.Errorf("%s claims %d channels; the limit is 1 to %d", path, columns, MaxColumns)
-	}
+	s.open = flatOpener(path, offset, int(frameBytes))
 	return nil
 }

@@ -32,6 +32,23 @@ type format struct {
 // formats are tried in order.
 var formats = []format{
 	{FormatSpikeGLX, spikeGLXHeader, readSpikeGLX},
+	{FormatOpenEphys, openEphysHeader, readOpenEphys},
+	{FormatIntan, intanHeaderOf, readIntan},
+	{FormatMtscomp, mtscompHeader, readMtscomp},
+	{FormatMDA, selfDescribing(".mda"), readMDA},
+	{FormatSIBinary, siBinaryHeader, readSIBinary},
+	{FormatSIZarr, zarrHeader, readZarr},
+	{FormatNWB, selfDescribing(".nwb"), readNWB},
+}
+
+// selfDescribing is the header function of files that are their own header.
+func selfDescribing(extensions ...string) func(string) string {
+	return func(file string) string {
+		if hasExtension(file, extensions...) {
+			return file
+		}
+		return ""
+	}
 }
 
 // identify finds the format and header of a file. A file that has none gives no format.
@@ -47,8 +64,7 @@ func identify(file string) (*format, string) {
 // FormatOf names the format of a file, or of the files directly in a folder, by names alone.
 // It is empty for what does not look like a recording.
 func FormatOf(path string) string {
-	entries, err := os.ReadDir(path)
-	if err != nil {
+	if !isFolder(path) {
 		if known, _ := identify(path); known != nil {
 			return known.name
 		}
@@ -57,10 +73,11 @@ func FormatOf(path string) string {
 		}
 	}
 	const mostEntries = 64
+	entries, _ := os.ReadDir(path)
 	for _, entry := range entries[:min(len(entries), mostEntries)] {
 		// Files of the other formats stand alone, so their folder is just a folder.
 		if known, _ := identify(filepath.Join(path, entry.Name())); known != nil && !entry.IsDir() &&
-			slices.Contains([]string{FormatOpenEphys, FormatSIBinary, FormatSIZarr}, known.name) {
+			(slices.Contains([]string{FormatOpenEphys, FormatSIBinary, FormatSIZarr}, known.name) || known.name == FormatIntan && looksBare(entry.Name())) {
 			return known.name
 		}
 	}
@@ -77,7 +94,20 @@ func stem(file string) string { return strings.TrimSuffix(file, filepath.Ext(fil
 
 func isFile(path string) bool {
 	stat, err := os.Stat(path)
-	return err == nil && !stat.IsDir()
+	return err == nil && stat.Mode().IsRegular()
+}
+
+func isFolder(path string) bool {
+	stat, err := os.Stat(path)
+	return err == nil && stat.IsDir()
+}
+
+// fileSize is 0 for a file that is missing.
+func fileSize(path string) int64 {
+	if stat, err := os.Stat(path); err == nil {
+		return stat.Size()
+	}
+	return 0
 }
 
 // existing gives the first of the files that exists, or is empty.

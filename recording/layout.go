@@ -1,7 +1,9 @@
 package recording
 
 import (
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"winnow/recording/probe"
@@ -76,6 +78,23 @@ func applyProbe(parts stream, info *Info, opt Options) error {
 			"add the wiring or, if contact n is channel n, give --probe %s%s", opt.Probe, opt.Probe, probe.InOrder)
 	}
 	return nil
+}
+
+// adopt takes the geometry that comes with a recording. One that is unusable only gets a note,
+// since --probe can stand in for it.
+func (i *Info) adopt(source string, layout *probe.Probe, err error) {
+	if err == nil {
+		err = layout.Validate()
+	}
+	if err == nil && layout.Unwired {
+		err = errors.New("it has no wiring")
+	}
+	if err == nil {
+		err = i.place(layout)
+	}
+	if err != nil {
+		i.note("the geometry in %s is unusable: %v", filepath.Base(source), err)
+	}
 }
 
 // place keeps the electrodes that are on the probe, at its positions. Gains stay as they are.

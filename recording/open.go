@@ -93,8 +93,9 @@ func resolve(paths []string, opt Options) (stream, *Info, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if parts = append(parts, chosen...); len(parts) > MaxSegments {
-			return nil, nil, fmt.Errorf("%s has more than %d segments, the limit", path, MaxSegments)
+		parts = append(parts, chosen...)
+		if err := checkSegments(path, len(parts)); err != nil {
+			return nil, nil, err
 		}
 	}
 	for _, part := range parts {
@@ -138,7 +139,7 @@ func (s *segment) reconcile(opt Options) error {
 	contradiction := func(flag string, given, stated any) error {
 		return fmt.Errorf("%s %v contradicts %s, which says %v: leave out %s", flag, given, filepath.Base(source), stated, flag)
 	}
-	s.Type = s.stored.delivered
+	s.Type, s.Channels = s.stored.delivered, slices.Clone(s.Channels)
 	s.SampleRate = cmp.Or(s.SampleRate, opt.Rate)
 	asked, _ := opt.dtype()
 	switch {
@@ -146,6 +147,8 @@ func (s *segment) reconcile(opt Options) error {
 		return &MissingError{Path: source, Flags: []string{"--rate"}, Guess: opt}
 	case !(s.SampleRate > 0 && s.SampleRate <= MaxSampleRate):
 		return fmt.Errorf("%s is corrupt: it gives a sample rate of %g Hz", source, s.SampleRate)
+	case s.Samples > maxFrames:
+		return fmt.Errorf("%s claims %d samples; the limit is %d", source, s.Samples, maxFrames)
 	case opt.Rate != 0 && !near(opt.Rate, s.SampleRate, 1e-3):
 		return contradiction("--rate", opt.Rate, s.SampleRate)
 	case opt.Channels != 0 && opt.Channels != s.Columns && opt.Channels != len(s.Channels):
@@ -255,17 +258,17 @@ func differ(a, b *Info) string {
 func openSegments(path string, parts stream, info *Info) (*reader, error) {
 	rec := &reader{info: *info}
 	for _, part := range parts {
-		if part.open == nil {
-			return nil, errors.Join(fmt.Errorf("%s is only a header: its data file is missing", part.Files[0]), rec.Close())
-		}
 		if part.Samples == 0 {
 			continue
+		}
+		if part.open == nil {
+			return nil, errors.Join(fmt.Errorf("%s is only a header: its data file is missing", part.Files[0]), rec.Close())
 		}
 		opened, err := part.open()
 		if err != nil {
 			return nil, errors.Join(err, rec.Close())
 		}
-		rec.segments = append(rec.segments, opened)
+		rec.segments = append(rec.segments, part.stored.deliver(opened, part.Columns))
 	}
 	if info.Samples == 0 {
 		return nil, fmt.Errorf("%s is empty: it holds no whole frame of %d channels", path, info.Columns)

@@ -5,15 +5,6 @@ import (
 	"math"
 )
 
-// Limits past which a recording is refused, before anything of that size is allocated.
-const (
-	MaxColumns    = 16384
-	MaxSegments   = 10000
-	MaxSampleRate = 1e6     // Hz
-	MinSampleRate = 5000    // Hz; slower data hold field potentials, not spikes
-	maxChunkBytes = 1 << 30 // of one compressed chunk, decoded
-)
-
 // Options are the facts that the user gives about a recording. A zero field is not given.
 type Options struct {
 	Probe    string  `json:"probe,omitempty"` // file or preset

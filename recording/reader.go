@@ -34,10 +34,24 @@ func (r *reader) ReadFrames(dst []byte, first int64) error {
 		}
 		rest, at = rest[count*frameBytes:], at+count
 	}
-	if r.info.Type == Float32 {
+	if r.info.Type == Float32 && !allFinite(dst) {
 		return r.requireFinite(view[uint32](dst), first)
 	}
 	return nil
+}
+
+// allFinite adds one to the exponents of two values at a time: only that of NaN or infinity overflows.
+func allFinite(data []byte) bool {
+	const exponents, ones, overflows = 0x7f8000007f800000, 0x0080000000800000, 0x8000000080000000
+	var sums uint64
+	for ; len(data) >= 32; data = data[32:] {
+		pairs := (*[4]uint64)(view[uint64](data))
+		sums |= (pairs[0]&exponents + ones) | (pairs[1]&exponents + ones) | (pairs[2]&exponents + ones) | (pairs[3]&exponents + ones)
+	}
+	for _, bits := range view[uint32](data) {
+		sums |= uint64(bits)&exponents + ones
+	}
+	return sums&overflows == 0
 }
 
 // requireFinite refuses NaN and infinity on an electrode in use, and zeroes them elsewhere.

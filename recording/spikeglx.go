@@ -41,10 +41,9 @@ func readSpikeGLX(header string) ([]*segment, error) {
 	data := cmp.Or(companion(header, ".bin"), companion(header, ".cbin"), companion(header, ".dat"), companion(header, ".raw"))
 	if data == "" {
 		part.Samples = max(stated, 0)
-		part.note("%s has no .bin or .cbin beside it: the length is the one that it states, if any", filepath.Base(header))
 		return []*segment{part}, nil
 	}
-	part.broken = part.attachFlat(data, 0)
+	part.broken = part.attachData(data)
 	if statedBytes < 0 {
 		part.note("%s is unfinished: it is read as far as it goes", filepath.Base(data))
 	} else if stated != part.Samples {

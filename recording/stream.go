@@ -37,13 +37,16 @@ type segment struct {
 	// Info has no Segments. SampleRate is 0 where the format does not state it.
 	Info
 	stored *dtype
+	// spareBytes follow the last whole frame of a plain file.
+	spareBytes int64
 	// softGain marks a gain that writers often leave at a default, so --uv-per-bit may replace it.
 	softGain bool
 	// unsortable says why the segment cannot be sorted, if a header says so.
 	unsortable string
 	// broken is the error met in this segment's header. It matters only if the stream is chosen.
 	broken error
-	open   func() (frameReader, error)
+	// open gives the frames in the stored type. It is nil if the data file is missing.
+	open func() (frameReader, error)
 
 	// Segments of the same run (a path) and signal form a stream, sorted by order. If they do not
 	// match, each epoch (a gate, an experiment) is a stream of its own.
@@ -51,6 +54,15 @@ type segment struct {
 	// clock is the number of the first frame on the run's clock, if known.
 	clock *int64
 }
+
+// sibling is a copy of the segment, to be given other data.
+func (s *segment) sibling(header string) *segment {
+	other := *s
+	other.Files, other.Notes = []string{header}, slices.Clone(s.Notes)
+	return &other
+}
+
+func (s *segment) hasData() bool { return s.open != nil || s.broken != nil }
 
 // stream is the segments of one name, in time order.
 type stream []*segment
@@ -66,6 +78,8 @@ func (s stream) unsortable() string {
 		return "it has no electrode channels"
 	case first.SampleRate > 0 && first.SampleRate < MinSampleRate:
 		return fmt.Sprintf("at %g Hz it is an LFP band, and spikes need at least %d Hz", first.SampleRate, MinSampleRate)
+	case !slices.ContainsFunc(s, (*segment).hasData):
+		return "it is only a header, and its data file is missing"
 	}
 	return ""
 }
@@ -103,6 +117,10 @@ func groupStreams(root string, segments []*segment) []stream {
 			}
 			for _, part := range parts {
 				part.Stream = path.Join(run, epoch, part.signal)
+				if !part.hasData() && slices.ContainsFunc(parts, (*segment).hasData) {
+					part.Samples = 0
+					part.note("the segment of %s is left out, since its data file is missing", part.Files[0])
+				}
 			}
 			streams = append(streams, parts)
 		}
@@ -142,6 +160,7 @@ func summarise(streams []stream) []Stream {
 // chooseStream takes the stream of that name, else the only one, or the only sortable one, whose
 // name contains it.
 func chooseStream(source string, streams []stream, name string) (stream, error) {
+	name = strings.Trim(name, "/")
 	if i := slices.IndexFunc(streams, func(s stream) bool { return name != "" && s.name() == name }); i >= 0 {
 		return streams[i], nil
 	}

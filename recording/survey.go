@@ -112,8 +112,9 @@ func (s *search) walk(ctx context.Context, folder string, depth int) error {
 		hidden := strings.HasPrefix(entry.Name(), ".") && entry.Name() != ".zattrs"
 		switch {
 		case hidden || hasExtension(path, ".winnow"):
-		case entry.IsDir() || entry.Type()&os.ModeSymlink != 0 && !isFile(path):
+		case entry.IsDir() || entry.Type()&os.ModeSymlink != 0 && isFolder(path):
 			folders = append(folders, path)
+		case !entry.Type().IsRegular() && !isFile(path):
 		default:
 			name := s.add(path)
 			ownsFolders = ownsFolders || name == FormatSIZarr || name == FormatOpenEphys

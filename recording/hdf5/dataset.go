@@ -85,20 +85,20 @@ func (d *Dataset) ReadRows(dst any, as string, first, rows int64) error {
 	})
 }
 
-// ReadChunk gives the stored bytes, at most limit, of the chunk that starts at a position, and a
+// ReadChunk gives the stored bytes, in buffer, of the chunk that starts at a position, and a
 // bit for each filter that was skipped on it. A chunk that was never written has no bytes.
-func (d *Dataset) ReadChunk(position []int64, limit int64) (data []byte, skipped uint32, err error) {
+func (d *Dataset) ReadChunk(buffer []byte, position []int64) (data []byte, skipped uint32, err error) {
 	err = d.file.with(d.name, func(h *Library) {
 		var size int64
 		// Versions differ on whether asking for an unwritten chunk is an error.
 		if int32(h.Try("H5Dget_chunk_storage_size", d.id, position, &size)) < 0 || size == 0 {
 			return
 		}
-		if size < 0 || size > limit {
+		if size < 0 || size > int64(len(buffer)) {
 			h.Fail("a chunk claims %d bytes", size)
 			return
 		}
-		data = make([]byte, size)
+		data = buffer[:size]
 		if h.Has("H5Dread_chunk2") {
 			h.Do("H5Dread_chunk2", d.id, defaults, position, &skipped, data, &size)
 		} else {

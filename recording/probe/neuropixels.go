@@ -34,8 +34,7 @@ var models = []Model{
 	{"NP1123", 12, 4.5, 4.5, 0, 32, 13, -1},
 	{"NP1200 NP1210", 2, 32, 31, 20, 64, 0, -1},
 	{"NP1300", 2, 48, 20, 0, 480, 13, 191},
-	{"NP2000 NP2010 PRB2_1_2_0640_0 PRB2_1_4_0480_1 PRB2_4_2_0640_0", 2, 32, 15, 0, 640, 16, 127},
-	{"NP2003 NP2004 NP2005 NP2013 NP2014 NP2020 NP2021 NP2022", 2, 32, 15, 0, 640, 16, -1},
+	{"NP2000 NP2003 NP2004 NP2005 NP2010 NP2013 NP2014 NP2020 NP2021 NP2022 PRB2_1_2_0640_0 PRB2_1_4_0480_1 PRB2_4_2_0640_0", 2, 32, 15, 0, 640, 16, -1},
 	{"NP2006", 2, 32, 15, 16, 640, 16, -1},
 	{"NP3000", 1, 0, 15, 0, 128, 0, -1},
 	{"NP3010 NP3011 NP3020 NP3021 NP3022 NP3023 NP3024", 2, 32, 15, 0, 640, 16, -1},
@@ -57,6 +56,11 @@ func (m Model) Electrodes() int { return m.columns * m.rows }
 // Site places an electrode, counted row by row from the tip, with x = 0 at the leftmost site.
 func (m Model) Site(shank, electrode int) Site {
 	return m.SiteAt(shank, electrode%m.columns, electrode/m.columns)
+}
+
+// Numbered places an electrode that is counted on from shank to shank.
+func (m Model) Numbered(electrode int) Site {
+	return m.Site(electrode/m.Electrodes(), electrode%m.Electrodes())
 }
 
 // SiteAt places a site by column and row.

@@ -65,7 +65,7 @@ func Blosc(dst, src []byte) error {
 		}
 		switch {
 		case flags&bloscByteShuffle != 0 && width > 1:
-			Unshuffle(block, shuffled, width)
+			unshuffle(block, shuffled, width)
 		case flags&bloscBitShuffle != 0 && len(block)/width%8 == 0:
 			unshuffleBits(block, shuffled, width)
 		default:

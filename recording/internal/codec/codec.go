@@ -4,9 +4,11 @@ package codec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -18,7 +20,10 @@ import (
 // Decoder fills dst from src.
 type Decoder func(dst, src []byte) error
 
-var errSize = errors.New("it does not decode to the size of a chunk")
+var (
+	errSize     = errors.New("it does not decode to the size of a chunk")
+	errChecksum = errors.New("its checksum is wrong")
+)
 
 func requireSize(got, want int, err error) error {
 	if err == nil && got != want {
@@ -80,6 +85,34 @@ func Zstd(dst, src []byte) error {
 func LZ4(dst, src []byte) error {
 	size, err := lz4.UncompressBlock(src, dst)
 	return requireSize(size, len(dst), err)
+}
+
+// SizedLZ4 decodes numcodecs' LZ4: the decoded size, then one block.
+func SizedLZ4(dst, src []byte) error { return LZ4(dst, src[min(4, len(src)):]) }
+
+// Fletcher32 verifies and removes the checksum that HDF5 puts after a chunk.
+func Fletcher32(src []byte) ([]byte, error) {
+	const modulus, safeWords = 65535, 1 << 20 // the sums of that many do not overflow
+	if len(src) < 4 {
+		return nil, errChecksum
+	}
+	data, stated := src[:len(src)-4], uint64(binary.LittleEndian.Uint32(src[len(src)-4:]))
+	var low, high uint64
+	for piece := range slices.Chunk(data, 2*safeWords) {
+		for ; len(piece) >= 2; piece = piece[2:] {
+			low += uint64(binary.BigEndian.Uint16(piece))
+			high += low
+		}
+		if len(piece) == 1 {
+			low += uint64(piece[0]) << 8
+			high += low
+		}
+		low, high = low%modulus, high%modulus
+	}
+	if low != stated&0xffff%modulus || high != stated>>16%modulus {
+		return nil, errChecksum
+	}
+	return data, nil
 }
 
 // LZF decodes liblzf's format, h5py's fast filter.

@@ -2,8 +2,18 @@ package codec
 
 import "encoding/binary"
 
-// Unshuffle restores values of width bytes from planes that each hold one byte of every value.
-func Unshuffle(dst, src []byte, width int) {
+// Shuffled is the decoder of byte-shuffled values of width bytes.
+func Shuffled(width int) Decoder {
+	return func(dst, src []byte) error {
+		if len(src) == len(dst) {
+			unshuffle(dst, src, min(width, len(src)+1))
+		}
+		return requireSize(len(src), len(dst), nil)
+	}
+}
+
+// unshuffle restores values of width bytes from planes that each hold one byte of every value.
+func unshuffle(dst, src []byte, width int) {
 	count := len(src) / width
 	done := 0
 	if width == 2 {
@@ -47,7 +57,7 @@ func unshuffleBits(dst, src []byte, width int) {
 		}
 	}
 	copy(src, dst[:count*width])
-	Unshuffle(dst, src, width)
+	unshuffle(dst, src, width)
 }
 
 // transpose64 makes 64 bytes from eight bytes of each of eight bit planes.

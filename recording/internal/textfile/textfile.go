@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -41,11 +42,16 @@ func Decode(data []byte) []byte {
 	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
-// ReadJSON decodes a JSON file into value.
+var notFinite = regexp.MustCompile(`([:,\[]\s*)(NaN|-?Infinity)\b`)
+
+// ReadJSON decodes a JSON file into value. Python's NaN and Infinity count as null.
 func ReadJSON(path string, value any) error {
 	text, err := Read(path)
 	if err != nil {
 		return err
+	}
+	if !json.Valid(text) {
+		text = notFinite.ReplaceAll(text, []byte("${1}null"))
 	}
 	if err := json.Unmarshal(text, value); err != nil {
 		return fmt.Errorf("%s is corrupt: %w", path, err)
