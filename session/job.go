@@ -43,6 +43,9 @@ func Build(ctx context.Context, dir string, job Job, fill func(*Draft) error) er
 	if err != nil {
 		return err
 	}
+	if h, err := loadHeader(dir); err == nil && h.Outcome != nil { // and perhaps not ours to lock
+		return job.lendView(ctx, dir)
+	}
 	h, lock, err := lockHeader(dir)
 	if err != nil {
 		return err

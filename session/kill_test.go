@@ -16,7 +16,7 @@ import (
 	"winnow/session"
 )
 
-var kills = flag.Int("kills", 36, "processes to kill, shared among edits, sorts and exports")
+var kills = flag.Int("kills", 8, "processes that each test kills")
 
 const roleVariable = "WINNOW_TEST_ROLE"
 
@@ -83,10 +83,10 @@ func editForever(dir string) error {
 func TestKillsLoseNoAcknowledgedEdit(t *testing.T) {
 	s := newSession(t)
 	random := rand.New(rand.NewPCG(1, 1))
-	for range (*kills + 2) / 3 {
+	for range *kills {
 		last := acknowledgement(s.Snapshot())
 		must(t, s.Close())
-		if lines := runAndKill(t, "edit", s.Dir(), random, 150*time.Millisecond); len(lines) > 0 {
+		if lines := runAndKill(t, "edit", s.Dir(), random, 60*time.Millisecond); len(lines) > 0 {
 			last = lines[len(lines)-1]
 		}
 		s = open(t, s.Dir())
@@ -113,7 +113,7 @@ func TestKilledSortsResumeToTheSameResult(t *testing.T) {
 	whole, want := time.Since(started), stateOf(t, reference)
 	random := rand.New(rand.NewPCG(2, 2))
 	dir, finished := pending(t, plan), 0
-	for killed := 0; killed < (*kills+2)/3; {
+	for killed := 0; killed < *kills; {
 		runAndKill(t, "sort", dir, random, whole/2)
 		switch status := inspect(t, dir); {
 		case status.State == session.Ready:

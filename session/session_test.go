@@ -32,6 +32,19 @@ func TestPartsAreStoredAsOneSet(t *testing.T) {
 	}
 }
 
+func TestResultIsLentWhileItIsSavedAndOutlastsTheBorrowersFailure(t *testing.T) {
+	dir, refusal := pending(t, session.Plan{}), errors.New("no room for the export")
+	for range 2 { // the second time, it is ready
+		var lent string
+		job := session.Job{Then: func(s *session.Session) error {
+			lent = describe(s.Snapshot())
+			return refusal
+		}}
+		wantError(t, session.Build(t.Context(), dir, job, func(d *session.Draft) error { return d.Append(smallSet()) }), refusal)
+		wantState(t, open(t, dir).Snapshot(), lent)
+	}
+}
+
 func TestUnfitSortingsAreRefused(t *testing.T) {
 	for want, unfit := range map[string][]spikes.Spike{
 		"time order":     {{Time: 2}, {Time: 1}},

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"winnow/compute"
@@ -102,6 +103,21 @@ func TestSort(t *testing.T) {
 			must(t, session.Sort(t.Context(), dir, session.Job{Device: failing}))
 			wantText(t, inspect(t, dir).Notices, "Going on from the last checkpoint on the CPU")
 			wantState(t, open(t, dir).Snapshot(), want)
+		}
+	})
+
+	t.Run("shrinks its batches, and takes the CPU only if none fits", func(t *testing.T) {
+		for bytes, fits := range map[int64]bool{1 << 20: true, 1 << 10: false} {
+			dir := pending(t, plan)
+			interrupt(t, dir, session.Job{}, sorting.StageMatch, 0)
+			small := func() (compute.Device, error) {
+				return compute.WithFaults(compute.CPU(), compute.Faults{MemoryBytes: bytes}), nil
+			}
+			must(t, session.Sort(t.Context(), dir, session.Job{Device: small}))
+			status := inspect(t, dir)
+			if moved := strings.Contains(fmt.Sprint(status.Notices), "out of memory"); moved == fits || status.Units != inspect(t, reference).Units {
+				t.Errorf("with %d bytes: %+v", bytes, status)
+			}
 		}
 	})
 

@@ -28,10 +28,11 @@ type Commands struct {
 	stamped int
 
 	// Arguments live here, because whatever is passed to C would otherwise be allocated anew.
-	writes   [MaxBindings]writeDescriptorSet
-	bindings [MaxBindings]Range
-	barrier  memoryBarrier
-	region   bufferCopy
+	writes    [MaxBindings]writeDescriptorSet
+	bindings  [MaxBindings]Range
+	constants [MaxConstantBytes]byte
+	barrier   memoryBarrier
+	region    bufferCopy
 }
 
 // NewCommands makes a recorder with room for that many calls of Stamp in one Run.
@@ -116,9 +117,8 @@ func (c *Commands) Dispatch(p Pipeline, groups [3]int, constants []byte, buffers
 	d.vk.CmdBindPipeline.call(c.buffer, bindPointCompute, p.handle)
 	count := copy(c.bindings[:], buffers)
 	d.vk.CmdPushDescriptorSetKHR.call(c.buffer, bindPointCompute, d.layout, 0, uintptr(count), uintptr(unsafe.Pointer(&c.writes)))
-	if len(constants) > 0 {
-		d.vk.CmdPushConstants.call(c.buffer, d.layout, shaderStageCompute, 0, uintptr(len(constants)), uintptr(unsafe.Pointer(&constants[0])))
-	}
+	clear(c.constants[copy(c.constants[:], constants):])
+	d.vk.CmdPushConstants.call(c.buffer, d.layout, shaderStageCompute, 0, MaxConstantBytes, uintptr(unsafe.Pointer(&c.constants)))
 	d.vk.CmdDispatch.call(c.buffer, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]))
 }
 

@@ -1,9 +1,12 @@
 package store
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/user"
+	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -42,8 +45,10 @@ func Acquire(path string, patience time.Duration) (*Lock, error) {
 	file := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
 	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
 		locked, err := file.TryLock()
-		if err != nil {
-			return nil, fmt.Errorf("cannot lock the session: %w", err)
+		if _, unopened := errors.AsType[*fs.PathError](err); unopened {
+			return nil, WriteError(filepath.Dir(path), err)
+		} else if err != nil {
+			return nil, fmt.Errorf("cannot lock the session (%w): keep it on a file system that has locks", err)
 		}
 		if locked {
 			break

@@ -10,8 +10,6 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
-
-	"winnow/session"
 )
 
 // Exit codes. A signal gives 128 plus its number.
@@ -42,12 +40,23 @@ func Main(version string) int {
 	case errors.As(context.Cause(ctx), &exit), errors.As(err, &exit):
 		return int(exit)
 	case errors.As(err, &usage):
-		fmt.Fprintf(os.Stderr, "winnow: %s (see `%s --help`)\n", session.Printable(err.Error()), command.CommandPath())
+		say(os.Stderr, "winnow: %v (see `%s --help`)", err, command.CommandPath())
 		return exitUsage
 	default:
-		fmt.Fprintln(os.Stderr, "winnow:", session.Printable(err.Error()))
+		complain(err)
 		return exitFailure
 	}
+}
+
+// complain gives each of several joined errors its own line.
+func complain(err error) {
+	if several, ok := err.(interface{ Unwrap() []error }); ok && errors.Join(several.Unwrap()...).Error() == err.Error() {
+		for _, one := range several.Unwrap() {
+			complain(one)
+		}
+		return
+	}
+	say(os.Stderr, "winnow: %v", err)
 }
 
 func newRoot(version string) *cobra.Command {

@@ -101,7 +101,7 @@ func newStop(s *settings) *cobra.Command {
 // create makes the pending session of a plan at dir or, with none given, at the usual place for source.
 func (s *settings) create(source, dir string, plan session.Plan) (_ string, err error) {
 	if dir == "" {
-		if dir, _, err = session.Locate(source, s.recording); err != nil {
+		if dir, _, err = session.Locate(phy.Folder(source), s.recording); err != nil {
 			return "", err
 		}
 	}
