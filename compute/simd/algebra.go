@@ -22,23 +22,42 @@ func gemm(m, n, k int, a []float32, lda int, b []float32, ldb int, c []float32, 
 		_, _, _ = a[(m-1)*lda+k-1], b[(k-1)*ldb+n-1], c[(m-1)*ldc+n-1]
 		done = blocks(n, 8) * 8
 	}
-	row := 0
-	for ; done > 0 && row+4 <= m; row += 4 {
-		wide := done &^ 15
-		if wide > 0 {
-			gemm4x16(&a[row*lda], lda, &b[0], ldb, &c[row*ldc], ldc, k, wide/16, add)
+	for row := 0; done > 0 && row < m; {
+		left, column := &a[row*lda], 0
+		if m-row < 4 {
+			if useAVX512 && done >= 64 {
+				wideGemm1x64(left, lda, &b[0], ldb, &c[row*ldc], ldc, k, done/64, add)
+				column = done &^ 63
+			}
+			if done-column >= 32 {
+				gemm1x32(left, lda, &b[column], ldb, &c[row*ldc+column], ldc, k, (done-column)/32, add)
+				column = done &^ 31
+			}
+			if column < done {
+				gemm1x8(left, lda, &b[column], ldb, &c[row*ldc+column], ldc, k, (done-column)/8, add)
+			}
+			row++
+			continue
 		}
-		if wide < done {
-			gemm4x8(&a[row*lda], lda, &b[wide], ldb, &c[row*ldc+wide], ldc, k, 1, add)
+		end := row + 4
+		if useAVX512 && m-row >= 8 {
+			end += 4
 		}
-	}
-	for ; done > 0 && row < m; row++ {
-		wide := done &^ 31
-		if wide > 0 {
-			gemm1x32(&a[row*lda], lda, &b[0], ldb, &c[row*ldc], ldc, k, wide/32, add)
+		if useAVX512 && done >= 64 {
+			for r := row; r < end; r += 4 {
+				wideGemm4x64(&a[r*lda], lda, &b[0], ldb, &c[r*ldc], ldc, k, done/64, add)
+			}
+			column = done &^ 63
 		}
-		if wide < done {
-			gemm1x8(&a[row*lda], lda, &b[wide], ldb, &c[row*ldc+wide], ldc, k, (done-wide)/8, add)
+		if tiles := (done - column) / 16; tiles > 0 && end-row == 8 {
+			wideGemm8x16(left, lda, &b[column], ldb, &c[row*ldc+column], ldc, k, tiles, add)
+		} else if tiles > 0 {
+			gemm4x16(left, lda, &b[column], ldb, &c[row*ldc+column], ldc, k, tiles, add)
+		}
+		for column = done &^ 15; row < end; row += 4 {
+			if column < done {
+				gemm4x8(&a[row*lda], lda, &b[column], ldb, &c[row*ldc+column], ldc, k, 1, add)
+			}
 		}
 	}
 	for row := 0; done < n && row < m; row++ {

@@ -3,9 +3,13 @@ package simd
 // FIR sets dst[t] to Σj taps[j] × src[t+j], or to its square. len(taps) is a multiple of 16.
 func FIR(dst, src, taps []float32, square bool) {
 	src = src[:len(dst)+len(taps)-1]
+	if n := len(dst) / 128; useAVX512 && n > 0 {
+		wideFIR128(&dst[0], &src[0], &taps[0], n, len(taps)/16, flag(square))
+		dst, src = dst[n*128:], src[n*128:]
+	}
 	n := blocks(len(dst), 64)
 	if n > 0 {
-		fir64(&dst[0], &src[0], &taps[0], n, len(taps)/16, flag(square))
+		fir64(&dst[0], &src[0], &taps[0], n, len(taps)/8, flag(square))
 	}
 	for t := n * 64; t < len(dst); t++ {
 		dst[t] = Dot(taps, src[t:])

@@ -11,9 +11,10 @@ import (
 // eachPath checks a property with and without assembly.
 func eachPath(t *testing.T, property func(t *rapid.T, random func(n int) []float32)) {
 	t.Helper()
-	available := useAVX2
-	defer func() { useAVX2 = available }()
-	for _, useAVX2 = range []bool{false, available} {
+	avx2, avx512 := useAVX2, useAVX512
+	defer func() { useAVX2, useAVX512 = avx2, avx512 }()
+	for level := range 3 {
+		useAVX2, useAVX512 = avx2 && level >= 1, avx512 && level >= 2
 		rapid.Check(t, func(t *rapid.T) {
 			rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 			property(t, func(n int) []float32 {
@@ -42,7 +43,7 @@ func strided(a []float32, b []float32, stride, n int) (sum float64) {
 
 func TestGemm(t *testing.T) {
 	eachPath(t, func(t *rapid.T, random func(int) []float32) {
-		m, n, k := rapid.IntRange(1, 11).Draw(t, "m"), rapid.IntRange(1, 90).Draw(t, "n"), rapid.IntRange(1, 20).Draw(t, "k")
+		m, n, k := rapid.IntRange(1, 19).Draw(t, "m"), rapid.IntRange(1, 190).Draw(t, "n"), rapid.IntRange(1, 20).Draw(t, "k")
 		a, b, c := random(m*(k+1)), random(k*(n+2)), random(m*(n+3))
 		set, added := append([]float32(nil), c...), append([]float32(nil), c...)
 		Gemm(m, n, k, a, k+1, b, n+2, set, n+3)
@@ -112,7 +113,7 @@ func TestTemplateProducts(t *testing.T) {
 
 func TestSignals(t *testing.T) {
 	eachPath(t, func(t *rapid.T, random func(int) []float32) {
-		n, taps := rapid.IntRange(66, 200).Draw(t, "n"), random(16*rapid.IntRange(1, 4).Draw(t, "groups"))
+		n, taps := rapid.IntRange(66, 350).Draw(t, "n"), random(16*rapid.IntRange(1, 5).Draw(t, "groups"))
 		src, plain, squared := random(n+len(taps)-1), make([]float32, n), make([]float32, n)
 		FIR(plain, src, taps, false)
 		FIR(squared, src, taps, true)

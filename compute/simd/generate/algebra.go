@@ -6,36 +6,46 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// gemm makes a strip of rows × (tiles × vectors × 8) of C = A·B, added to C if add is not 0.
-func gemm(name string, rows, vectors int) {
+// gemm makes a strip of rows × (tiles × vectors × lanes) of C = A·B, added to C if add is not 0.
+func (w width) gemm(name string, rows, vectors int) {
 	function(name, "func(a *float32, lda int, b *float32, ldb int, c *float32, ldc, k, tiles, add int)")
 	lda, ldb, ldc := stride("lda"), stride("ldb"), stride("ldc")
 	b, c, tiles := argument("b"), argument("c"), argument("tiles")
 	lda3 := build.GP64()
 	build.LEAQ(operand.Mem{Base: lda, Index: lda, Scale: 2}, lda3)
 	repeat("tile", tiles, func() {
-		sums := zeros(rows * vectors)
+		sums := w.zeros(rows * vectors)
 		a, bRow := argument("a"), clone(b)
-		aRows := []operand.Mem{{Base: a}, {Base: a, Index: lda, Scale: 1}, {Base: a, Index: lda, Scale: 2}, {Base: a, Index: lda3, Scale: 1}}
+		bases := []reg.Register{a}
+		if rows > 4 {
+			bases = append(bases, build.GP64())
+			build.LEAQ(operand.Mem{Base: a, Index: lda, Scale: 4}, bases[1])
+		}
+		var aRows []operand.Mem
+		for _, a := range bases {
+			aRows = append(aRows, at(a, 0), operand.Mem{Base: a, Index: lda, Scale: 1}, operand.Mem{Base: a, Index: lda, Scale: 2}, operand.Mem{Base: a, Index: lda3, Scale: 1})
+		}
 		repeat("inner", argument("k"), func() {
 			right := make([]reg.VecVirtual, vectors)
 			for v := range right {
-				right[v] = load(at(bRow, v*vectorBytes))
+				right[v] = w.load(at(bRow, v*w.bytes))
 			}
 			for r := range rows {
-				left := broadcast(aRows[r])
+				left := w.broadcast(aRows[r])
 				for v := range right {
 					build.VFMADD231PS(right[v], left, sums[r*vectors+v])
 				}
 			}
-			advance(a, floatBytes)
+			for _, a := range bases {
+				advance(a, floatBytes)
+			}
 			build.ADDQ(ldb, bRow)
 		})
 		eachSum := func(do func(sum reg.VecVirtual, place operand.Mem)) {
 			cRow := clone(c)
 			for r := range rows {
 				for v := range vectors {
-					do(sums[r*vectors+v], at(cRow, v*vectorBytes))
+					do(sums[r*vectors+v], at(cRow, v*w.bytes))
 				}
 				build.ADDQ(ldc, cRow)
 			}
@@ -46,8 +56,8 @@ func gemm(name string, rows, vectors int) {
 		eachSum(func(sum reg.VecVirtual, place operand.Mem) { build.VADDPS(place, sum, sum) })
 		build.Label("store")
 		eachSum(func(sum reg.VecVirtual, place operand.Mem) { build.VMOVUPS(sum, place) })
-		advance(b, vectors*vectorBytes)
-		advance(c, vectors*vectorBytes)
+		advance(b, vectors*w.bytes)
+		advance(c, vectors*w.bytes)
 	})
 	finish()
 }

@@ -1,4 +1,4 @@
-// Command generate writes package simd's AVX2 assembly.
+// Command generate writes package simd's AVX2 and AVX-512 assembly.
 package main
 
 import (
@@ -12,18 +12,33 @@ const (
 	vectorBytes = 32
 )
 
+// width is a size of vector. The functions of the same names as its methods are AVX2's.
+type width struct {
+	bytes    int
+	register func() reg.VecVirtual
+}
+
+var (
+	avx2, avx512           = width{vectorBytes, build.YMM}, width{2 * vectorBytes, build.ZMM}
+	load, broadcast, zeros = avx2.load, avx2.broadcast, avx2.zeros
+)
+
 func main() {
-	gemm("gemm4x16", 4, 2)
-	gemm("gemm4x8", 4, 1)
-	gemm("gemm1x32", 1, 4)
-	gemm("gemm1x8", 1, 1)
+	avx512.gemm("wideGemm4x64", 4, 4)
+	avx512.gemm("wideGemm8x16", 8, 1)
+	avx512.gemm("wideGemm1x64", 1, 4)
+	avx2.gemm("gemm4x16", 4, 2)
+	avx2.gemm("gemm4x8", 4, 1)
+	avx2.gemm("gemm1x32", 1, 4)
+	avx2.gemm("gemm1x8", 1, 1)
 	lagDots()
 	outer()
 	dot()
 	addScaled()
 	widen()
 	quantize()
-	fir()
+	avx512.fir("wideFIR128")
+	avx2.fir("fir64")
 	reference()
 	peakMask()
 	transpose()
@@ -65,22 +80,22 @@ func at(base reg.Register, bytes int) operand.Mem { return operand.Mem{Base: bas
 
 func advance(r reg.Register, bytes int) { build.ADDQ(operand.U32(bytes), r) }
 
-func load(m operand.Mem) reg.VecVirtual {
-	v := build.YMM()
+func (w width) load(m operand.Mem) reg.VecVirtual {
+	v := w.register()
 	build.VMOVUPS(m, v)
 	return v
 }
 
-func broadcast(m operand.Mem) reg.VecVirtual {
-	v := build.YMM()
+func (w width) broadcast(m operand.Mem) reg.VecVirtual {
+	v := w.register()
 	build.VBROADCASTSS(m, v)
 	return v
 }
 
-func zeros(n int) []reg.VecVirtual {
+func (w width) zeros(n int) []reg.VecVirtual {
 	vectors := make([]reg.VecVirtual, n)
 	for i := range vectors {
-		vectors[i] = build.YMM()
+		vectors[i] = w.register()
 		build.VXORPS(vectors[i], vectors[i], vectors[i])
 	}
 	return vectors

@@ -6,22 +6,25 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// fir filters 64 samples at a time. Taps j and j+8 read the same vectors one place apart,
-// so each unaligned load serves two multiplications.
-func fir() {
-	function("fir64", "func(dst, src, taps *float32, blocks, tapGroups, square int)")
-	dst, src := argument("dst"), argument("src")
+// fir filters eight vectors of samples at a time. Taps one vector apart read the same inputs one
+// place apart, so each unaligned load serves two multiplications. A last vector of taps goes alone.
+func (w width) fir(name string) {
+	function(name, "func(dst, src, taps *float32, blocks, tapVectors, square int)")
+	dst, src, lanes := argument("dst"), argument("src"), w.bytes/floatBytes
 	repeat("block", argument("blocks"), func() {
-		sums := zeros(8)
-		x, taps := clone(src), argument("taps")
-		repeat("group", argument("tapGroups"), func() {
-			for j := range 8 {
-				near, far := broadcast(at(taps, j*floatBytes)), broadcast(at(taps, (j+8)*floatBytes))
-				v := load(at(x, j*floatBytes))
+		sums := w.zeros(8)
+		x, taps, pairs := clone(src), argument("taps"), argument("tapVectors")
+		build.SHRQ(operand.U8(1), pairs)
+		build.JZ(operand.LabelRef("last"))
+		repeat("pair", pairs, func() {
+			input := w.inputs(x)
+			for j := range lanes {
+				near, far := w.broadcast(at(taps, j*floatBytes)), w.broadcast(at(taps, (j+lanes)*floatBytes))
+				v := input(0, j)
 				var later []reg.VecVirtual
 				for i, sum := range sums {
 					build.VFMADD231PS(v, near, sum)
-					v = load(at(x, j*floatBytes+(i+1)*vectorBytes))
+					v = input(i+1, j)
 					// The second use of a sum waits three steps, out of the first one's latency.
 					if later = append(later, v); i >= 3 {
 						build.VFMADD231PS(later[i-3], far, sums[i-3])
@@ -31,9 +34,20 @@ func fir() {
 					build.VFMADD231PS(later[i], far, sums[i])
 				}
 			}
-			advance(x, 16*floatBytes)
-			advance(taps, 16*floatBytes)
+			advance(x, 2*w.bytes)
+			advance(taps, 2*w.bytes)
 		})
+		build.Label("last")
+		build.TESTQ(operand.U32(1), argument("tapVectors"))
+		build.JZ(operand.LabelRef("summed"))
+		input := w.inputs(x)
+		for j := range lanes {
+			tap := w.broadcast(at(taps, j*floatBytes))
+			for i, sum := range sums {
+				build.VFMADD231PS(input(i, j), tap, sum)
+			}
+		}
+		build.Label("summed")
 		square := argument("square")
 		build.TESTQ(square, square)
 		build.JZ(operand.LabelRef("store"))
@@ -42,12 +56,29 @@ func fir() {
 		}
 		build.Label("store")
 		for i, sum := range sums {
-			build.VMOVUPS(sum, at(dst, i*vectorBytes))
+			build.VMOVUPS(sum, at(dst, i*w.bytes))
 		}
-		advance(dst, 8*vectorBytes)
-		advance(src, 8*vectorBytes)
+		advance(dst, 8*w.bytes)
+		advance(src, 8*w.bytes)
 	})
 	finish()
+}
+
+// inputs gives the vector that starts j values into the i-th one from x. A 64-byte load across two
+// cache lines is slow, so AVX-512 makes every other one by shifting in registers.
+func (w width) inputs(x reg.Register) func(i, j int) reg.VecVirtual {
+	var held []reg.VecVirtual
+	for i := 0; i < 8 && w.bytes > vectorBytes; i++ {
+		held = append(held, w.load(at(x, i*w.bytes)))
+	}
+	return func(i, j int) reg.VecVirtual {
+		if i%2 == 1 || i >= len(held) {
+			return w.load(at(x, i*w.bytes+j*floatBytes))
+		}
+		v := w.register()
+		build.VALIGND(operand.U8(j), held[i], held[i+1], v)
+		return v
+	}
 }
 
 // reference makes one row's share of a Cauchy-weighted mean.
