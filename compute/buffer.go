@@ -35,10 +35,18 @@ func (b Buffer[T]) Host() []T {
 
 // Push queues the copy of the first n elements of Host to the device.
 // Leave Host unchanged until the stream's next Wait.
-func (b Buffer[T]) Push(s Stream, n int) { s.push(b.memory, n*sizeOf[T]()) }
+func (b Buffer[T]) Push(s Stream, n int) { b.PushTo(s, b, n) }
+
+// PushTo is Push into another buffer, which may be local.
+func (b Buffer[T]) PushTo(s Stream, to Buffer[T], n int) { s.push(to.memory, b.memory, n*sizeOf[T]()) }
 
 // Pull queues the copy of the first n elements from the device to Host.
 func (b Buffer[T]) Pull(s Stream, n int) { s.pull(b.memory, n*sizeOf[T]()) }
+
+// hostBuffer wraps values for the CPU's kernels.
+func hostBuffer[T any](values []T) Buffer[T] {
+	return Buffer[T]{&memory{host: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*sizeOf[T]())}, len(values)}
+}
 
 func sizeOf[T any]() int {
 	var element T

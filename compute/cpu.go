@@ -36,8 +36,13 @@ func (s *cpuStream) Run(k Kernel) {
 
 func (*cpuStream) Wait() error       { return nil }
 func (*cpuStream) Close()            {}
-func (*cpuStream) push(*memory, int) {}
 func (*cpuStream) pull(*memory, int) {}
+
+func (*cpuStream) push(to, from *memory, bytes int) {
+	if to != from {
+		copy(to.host, from.host[:bytes])
+	}
+}
 
 // scratch is a stream's working memory, reused by each kernel.
 type scratch struct {

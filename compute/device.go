@@ -32,7 +32,7 @@ type Stream interface {
 	Wait() error
 	Close()
 
-	push(m *memory, bytes int)
+	push(to, from *memory, bytes int)
 	pull(m *memory, bytes int)
 }
 

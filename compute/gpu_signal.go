@@ -16,6 +16,9 @@ func (k Filter) onGPU(l launcher) {
 
 func (k Reference) onGPU(l launcher) {
 	const threads, held, maxLanes = 256, 24, 16
+	if k.Sets.Len() == 0 {
+		return
+	}
 	lanes := 1 // enough to hold a set of the mean size
 	for lanes < maxLanes && lanes*held*k.Sets.Len()*k.Signal.Stride < k.Signal.Len()-k.Signal.Stride {
 		lanes *= 2

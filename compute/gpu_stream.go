@@ -133,13 +133,12 @@ func (s *gpuStream) launch(name string, groups [3]int, constants any, buffers []
 	})
 }
 
-func (s *gpuStream) push(m *memory, bytes int) {
-	if !s.mayCopy(m, bytes) {
+func (s *gpuStream) push(to, from *memory, bytes int) {
+	if !s.mayCopy(from, bytes) {
 		return
 	}
-	independent := !s.used[m.device.(*gpuBuffer)]
-	b := s.use(m)
-	command := gpuCommand{name: "push", to: b.local, from: b.pinned, bytes: int64(bytes)}
+	independent := !s.used[to.device.(*gpuBuffer)]
+	command := gpuCommand{name: "push", to: s.use(to).local, from: from.device.(*gpuBuffer).pinned, bytes: int64(bytes)}
 	if independent && bytes >= uploadBytes {
 		s.uploads = append(s.uploads, command)
 	} else {

@@ -27,12 +27,15 @@ type Peaks struct {
 	Events       Events
 }
 
-func (k Peaks) onCPU(*scratch) {
+func (k Peaks) onCPU(*scratch) { k.rebuild(0, k.Events.Rows) }
+
+// rebuild works on the rows of cells [first, end).
+func (k *Peaks) rebuild(first, end int) {
 	counts, slots := k.Events.Counts.Host(), k.Events.Slots.Host()
 	var old [CellEvents]Event
 	// Columns outermost: sixteen rows read side by side are few enough for the prefetcher.
 	for column := range k.Events.Columns {
-		for row := range k.Events.Rows {
+		for row := first; row < end; row++ {
 			cell := row*k.Events.Columns + column
 			events, unfitted := slots[cell*CellEvents:][:0:CellEvents], old[:0]
 			if !k.Reset {

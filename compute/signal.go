@@ -14,7 +14,7 @@ type Signal struct {
 }
 
 // Row is the host's copy of one row.
-func (s Signal) Row(r int) []float32 { return s.Host()[r*s.Stride:][:s.Stride] }
+func (s Signal) Row(r int) []float32 { return s.Host()[r*s.Stride : min((r+1)*s.Stride, s.Len())] }
 
 // Decode turns interleaved frames into rows: Out[RowOf[c]][t] = Frames[t][c].
 type Decode struct {
@@ -130,7 +130,7 @@ type Mix struct {
 }
 
 func (k Mix) onCPU(*scratch) {
-	const tile = 192 // a band's inputs over this many samples fit the first-level cache
+	const tile = 256 // a band's inputs over this many samples fit the first-level cache
 	in, out, weights, b := k.In.Host(), k.Out.Host(), k.Band.Weights.Host(), k.Band
 	for start := 0; start < k.Samples; start += tile {
 		for block, first := range b.First.Host() {

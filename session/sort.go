@@ -25,17 +25,21 @@ func Sort(ctx context.Context, dir string, job Job) error {
 			return err
 		}
 		model := d.loadCheckpoint(modelFile)
-		if model == nil {
-			if job.Preview && !preview(dir).whole() {
-				if err := d.sortSample(rec); err != nil {
-					return err
-				}
-			}
-			if model, err = d.learn(rec); err != nil {
+		if model == nil && job.Preview && !preview(dir).whole() {
+			if err := d.sortSample(rec); err != nil {
 				return err
 			}
 		}
-		return d.match(rec, model)
+		return d.OnDevice(func(device compute.Device) (err error) {
+			sorter := sorting.New(device, rec, d.Options())
+			defer sorter.Close()
+			if model == nil {
+				if model, err = d.learn(sorter); err != nil {
+					return err
+				}
+			}
+			return d.match(sorter, model)
+		})
 	})
 }
 
@@ -56,27 +60,21 @@ func (d *Draft) sortSample(rec recording.Recording) error {
 	return err
 }
 
-func (d *Draft) learn(rec recording.Recording) (model *sorting.Model, err error) {
+func (d *Draft) learn(sorter *sorting.Sorter) (*sorting.Model, error) {
 	// What was matched belongs to a model that is lost.
 	if err := os.Remove(d.folder.path(matchedFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	options := d.Options()
-	options.Checkpoint = func(partial *sorting.Model) error {
+	if err := d.saving.Wait(); err != nil {
+		return nil, err
+	}
+	model, err := sorter.Learn(d.ctx, d.loadCheckpoint(learningFile), func(partial *sorting.Model) error {
 		data, err := partial.MarshalBinary()
 		if err := firstError(err, d.saving.Wait()); err != nil {
 			return err
 		}
 		d.saving.Go(func() error { return store.SaveBlob(d.folder.path(learningFile), data) })
 		return nil
-	}
-	err = d.OnDevice(func(device compute.Device) error {
-		if err := d.saving.Wait(); err != nil {
-			return err
-		}
-		options.Resume = d.loadCheckpoint(learningFile)
-		model, err = sorting.Learn(d.ctx, device, rec, options)
-		return err
 	})
 	if err != nil {
 		return nil, err
@@ -106,21 +104,23 @@ func (d *Draft) passOver(err error) {
 	}
 }
 
-func (d *Draft) match(rec recording.Recording, model *sorting.Model) (err error) {
-	d.hasModel = true
-	d.writer, err = newWriter(d.folder, d.matched(), func(written contents) error {
-		if err := d.saving.Wait(); err != nil { // spikes are no use without their model
+// match goes on after what is stored, by an earlier run or on a device that was lost.
+func (d *Draft) match(sorter *sorting.Sorter, model *sorting.Model) (err error) {
+	if d.writer == nil {
+		d.hasModel = true
+		if d.writer, err = newWriter(d.folder, d.matched(), d.saveMatched); err != nil {
 			return err
 		}
-		return store.Save(d.folder.path(matchedFile), written)
-	})
-	if err != nil {
+		d.writer.space = model.Space
+	}
+	return sorter.Match(d.ctx, model, d.writer.end, d.Append)
+}
+
+func (d *Draft) saveMatched(written contents) error {
+	if err := d.saving.Wait(); err != nil { // spikes are no use without their model
 		return err
 	}
-	d.writer.space = model.Space
-	return d.OnDevice(func(device compute.Device) error {
-		return sorting.Match(d.ctx, device, rec, model, d.writer.end, d.Options(), d.Append)
-	})
+	return store.Save(d.folder.path(matchedFile), written)
 }
 
 // matched gives what an earlier run stored, if that is whole.

@@ -23,25 +23,26 @@ func Describe(ctx context.Context, device compute.Device, rec recording.Recordin
 	if n := len(times); n > 0 && (times[0] < 0 || times[n-1] >= rec.Info().Samples) {
 		return nil, fmt.Errorf("the spikes run from sample %d to %d, but the recording has %d samples: is it the right one?", times[0], times[n-1], rec.Info().Samples)
 	}
-	options.StartSeconds, options.DurationSeconds, options.Resume = 0, 0, nil
-	model, err := survey(ctx, rec, &options)
+	options.StartSeconds, options.DurationSeconds = 0, 0
+	s := New(device, rec, options)
+	defer s.Close()
+	model, err := s.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if model.plan == nil {
 		return nil, errors.New("no channel of the recording carries a signal")
 	}
-	runner, err := pursuit.NewRunner(device, rec, model.plan, model.Space)
+	l, err := s.newLearner(model)
 	if err != nil {
 		return nil, err
 	}
-	defer runner.Close()
-	l := newLearner(device, runner, model, &options, effort{driftSeconds: fullEffort.driftSeconds / 4})
 	if !options.NoDrift {
-		if _, err := l.watch(ctx); err != nil {
+		if _, _, err := l.watch(ctx, maxWatchSeconds/4, 0); err != nil {
 			return nil, err
 		}
 	}
+	runner := s.runner
 	k := newKnown(times, units)
 	stage, batches := options.begin(StageRefine, len(k.ids)), runner.Batches(model.span)
 	if model.templates, err = k.templates(ctx, l, batches); err != nil {

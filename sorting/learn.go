@@ -2,187 +2,112 @@ package sorting
 
 import (
 	"context"
-	"fmt"
 
-	"winnow/compute"
-	"winnow/recording"
 	"winnow/sorting/cluster"
 	"winnow/sorting/drift"
-	"winnow/sorting/preprocess"
-	"winnow/sorting/pursuit"
+	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 	"winnow/sorting/template"
 )
 
-// Limits on what can be sorted.
-const (
-	minRateHz, maxRateHz = 8000, 60000
-	maxChannels          = 4096
+// Seconds of a recording, evenly spread, that each step of learning looks at.
+var (
+	seedSeconds = numeric.Knob("SEED", 640)
+	// The last round sees some 200 spikes of a neuron at 0.3 Hz.
+	refineSeconds = []float64{numeric.Knob("R1", 640), numeric.Knob("R2", 640)}
+	// Drift is watched in every other batch of what exceeds seedSeconds, up to maxWatchSeconds.
+	watchShare, maxWatchSeconds = numeric.Knob("WATCH", 1), 2400.0
 )
 
-// effort is how much of a recording the sorter looks at to learn, and how often.
-type effort struct {
-	driftSeconds, learnSeconds float64
-	refinements                int
-}
-
-// fullEffort learns from enough seconds to see some 200 spikes of a neuron at 0.3 Hz.
-var fullEffort = effort{driftSeconds: 2400, learnSeconds: 640, refinements: 2}
-
-// Learn finds a recording's units. A silent recording has none, and a notice says so.
-func Learn(ctx context.Context, device compute.Device, rec recording.Recording, options Options) (*Model, error) {
-	model, err := survey(ctx, rec, &options)
-	if err != nil {
+// Learn finds the recording's units. A silent recording has none, and a notice says so.
+// After each costly step it hands a model to checkpoint, which may be nil; given one as
+// resume, under the same settings, it goes on from there to the same result.
+func (s *Sorter) Learn(ctx context.Context, resume *Model, checkpoint func(*Model) error) (model *Model, err error) {
+	if resume != nil {
+		model = new(*resume)
+	} else if model, err = s.survey(ctx); err != nil {
 		return nil, err
 	}
-	if model.plan != nil && model.rounds <= fullEffort.refinements {
-		runner, err := pursuit.NewRunner(device, rec, model.plan, model.Space)
+	if model.plan != nil {
+		l, err := s.newLearner(model)
 		if err != nil {
 			return nil, err
 		}
-		defer runner.Close()
-		if err := newLearner(device, runner, model, &options, fullEffort).learn(ctx); err != nil {
+		l.checkpoint = checkpoint
+		l.runner.Keep(l.spread(refineSeconds[len(refineSeconds)-1]))
+		if model.rounds == 0 {
+			if err := l.seed(ctx); err != nil {
+				return nil, err
+			}
+		}
+		if err := l.refine(ctx); err != nil {
 			return nil, err
 		}
 	}
 	if model.Units() == 0 {
-		options.notify("No neuron stands out from the noise in this recording.")
+		s.options.notify("No neuron stands out from the noise in this recording.")
 	}
 	return model, nil
 }
 
-// survey gives a model with no units yet, or a copy of the one to resume.
-func survey(ctx context.Context, rec recording.Recording, options *Options) (*Model, error) {
-	if options.Resume != nil {
-		model := *options.Resume
-		return &model, nil
-	}
-	span, err := options.span(rec.Info())
-	if err != nil {
-		return nil, err
-	}
-	stage := options.begin(StageSurvey, 0)
-	plan, space, err := preprocess.Survey(ctx, rec, span, preprocess.ChannelChoice{Keep: options.KeepChannels, Exclude: options.ExcludeChannels})
-	if err != nil {
-		return nil, err
-	}
-	if plan != nil {
-		options.notifyExcluded(space)
-	}
-	stage.end()
-	return &Model{Space: space, span: span, plan: plan, curves: template.NewCurves(nil)}, nil
-}
-
-// span is the part of a recording that the settings select, if it can be sorted.
-func (s *Settings) span(info *recording.Info) (spikes.Span, error) {
-	switch {
-	case info.SampleRate < minRateHz || info.SampleRate > maxRateHz:
-		return spikes.Span{}, fmt.Errorf("spikes are sorted at %d to %d Hz, and this recording's rate is %g Hz: check --rate", minRateHz, maxRateHz, info.SampleRate)
-	case len(info.Channels) == 0 || len(info.Channels) > maxChannels:
-		return spikes.Span{}, fmt.Errorf("1 to %d channels can be sorted at once, and this recording has %d", maxChannels, len(info.Channels))
-	case !(s.StartSeconds >= 0 && s.StartSeconds < info.Seconds()):
-		return spikes.Span{}, fmt.Errorf("--start %g is outside the recording, which lasts %.6g s", s.StartSeconds, info.Seconds())
-	case !(s.DurationSeconds >= 0):
-		return spikes.Span{}, fmt.Errorf("--duration %g is not a length of time", s.DurationSeconds)
-	}
-	span := spikes.Span{First: min(int64(s.StartSeconds*info.SampleRate+0.5), info.Samples-1), End: info.Samples}
-	if s.DurationSeconds > 0 && s.DurationSeconds < info.Seconds() {
-		span.End = min(span.First+max(int64(s.DurationSeconds*info.SampleRate+0.5), 1), info.Samples)
-	}
-	return span, nil
-}
-
-// scatter picks stretches that add up to about that many seconds, evenly over span.
-func scatter(span spikes.Span, seconds, stretchSeconds, rate float64) []spikes.Span {
-	length, stretch := span.End-span.First, int64(stretchSeconds*rate)
-	count := int64(seconds / stretchSeconds)
-	if float64(length) <= seconds*rate {
-		return []spikes.Span{span}
-	}
-	spans := make([]spikes.Span, count)
-	for i := range count {
-		first := span.First + (length-stretch)/max(count-1, 1)*i
-		spans[i] = spikes.Span{First: first, End: first + stretch}
-	}
-	return spans
-}
-
 // learner carries a model through the rounds of clustering.
 type learner struct {
-	device  compute.Device
-	runner  *pursuit.Runner
-	model   *Model
-	options *Options
-	effort  effort
-
-	watched []spikes.Span // the batches that drift is estimated from
-	learned []spikes.Span // those of them that units are learned from
-	seconds float64       // in learned
+	*Sorter
+	model      *Model
+	batches    []spikes.Span
+	checkpoint func(*Model) error
 }
 
-func newLearner(device compute.Device, runner *pursuit.Runner, model *Model, options *Options, e effort) *learner {
-	l := &learner{device: device, runner: runner, model: model, options: options, effort: e}
-	rate := model.Space.SampleRate
-	l.watched = runner.Batches(scatter(model.span, e.driftSeconds, 0.5, rate)...)
-	l.learned = spreadBatches(l.watched, e.learnSeconds*rate)
-	l.seconds = totalSamples(l.learned) / rate
-	return l
-}
-
-func (l *learner) learn(ctx context.Context) error {
-	if l.model.rounds == 0 {
-		if err := l.seed(ctx); err != nil {
-			return err
-		}
-	}
-	stage := l.options.begin(StageRefine, l.model.Units())
-	for l.model.rounds <= l.effort.refinements && l.model.Units() > 0 {
-		// The pass is most of a round's time.
-		groups, err := l.sampleMatches(ctx, func(fraction float64) {
-			stage.reach((float64(l.model.rounds-1) + 0.7*fraction) / float64(l.effort.refinements))
-		})
-		if err != nil {
-			return err
-		}
-		if err := l.cluster(ctx, groups); err != nil {
-			return err
-		}
-		stage.units = l.model.Units()
-	}
-	stage.end()
-	return nil
-}
-
-// watch detects spikes and estimates the drift. It gives a sample of them by site.
-func (l *learner) watch(ctx context.Context) ([]cluster.Group, error) {
-	stage := l.options.begin(StageDetect, 0)
-	groups, points, err := l.samplePeaks(ctx, stage.reach)
-	if err != nil {
+func (s *Sorter) newLearner(model *Model) (*learner, error) {
+	if err := s.prepare(model); err != nil {
 		return nil, err
+	}
+	return &learner{Sorter: s, model: model, batches: s.runner.Batches(model.span)}, nil
+}
+
+func (l *learner) seconds(batches []spikes.Span) float64 {
+	return totalSamples(batches) / l.model.Space.SampleRate
+}
+
+// spread picks evenly spaced batches that last about that many seconds.
+func (l *learner) spread(seconds float64) []spikes.Span {
+	return spreadBatches(l.batches, seconds*l.model.Space.SampleRate)
+}
+
+// watch detects spikes in that many seconds and estimates the drift. It gives a sample, by site,
+// of the spikes in the seeding batches.
+func (l *learner) watch(ctx context.Context, seconds, seedSeconds float64) (groups []cluster.Group, seeding []spikes.Span, err error) {
+	stage, watched := l.options.begin(StageDetect, 0), l.spread(seconds)
+	if seedSeconds > 0 {
+		seeding = spreadBatches(watched, seedSeconds*l.model.Space.SampleRate)
+	}
+	groups, points, err := l.samplePeaks(ctx, watched, seeding, stage.reach)
+	if err != nil {
+		return nil, nil, err
 	}
 	stage.end()
 
 	stage = l.options.begin(StageDrift, 0)
 	space := l.model.Space
 	if !l.options.NoDrift {
-		space.Drift = drift.Estimate(space, l.model.span, points)
+		space.Drift = drift.Estimate(space, l.model.span, points, l.seconds(l.batches)/float64(len(watched)))
 	}
 	if space.Drift != nil {
 		l.model.curves = template.NewCurves(space.Drift)
 		l.options.notifyDrift(space.Drift)
 	}
 	stage.end()
-	return groups, nil
+	return groups, seeding, nil
 }
 
 // seed finds the first templates.
 func (l *learner) seed(ctx context.Context) error {
-	groups, err := l.watch(ctx)
+	groups, seeding, err := l.watch(ctx, min(max(seedSeconds, watchShare*l.seconds(l.batches)), maxWatchSeconds), seedSeconds)
 	if err != nil {
 		return err
 	}
 	stage := l.options.begin(StageCluster, 0)
-	if err := l.cluster(ctx, groups); err != nil {
+	if err := l.cluster(ctx, groups, seeding); err != nil {
 		return err
 	}
 	stage.units = l.model.Units()
@@ -190,10 +115,38 @@ func (l *learner) seed(ctx context.Context) error {
 	return nil
 }
 
+// refine runs the rounds that are left, each of matching pursuit and clustering anew.
+func (l *learner) refine(ctx context.Context) error {
+	stage := l.options.begin(StageRefine, l.model.Units())
+	for l.model.rounds <= len(refineSeconds) && l.model.Units() > 0 {
+		round := l.model.rounds - 1
+		if refineSeconds[round] == 0 {
+			l.model.rounds++
+			continue
+		}
+		batches := l.spread(refineSeconds[round])
+		// The pass is most of a round's time.
+		groups, err := l.sampleMatches(ctx, batches, func(fraction float64) {
+			stage.reach((float64(round) + 0.7*fraction) / float64(len(refineSeconds)))
+		})
+		if err != nil {
+			return err
+		}
+		stage.lap(StageRefine)
+		if err := l.cluster(ctx, groups, batches); err != nil {
+			return err
+		}
+		stage.units = l.model.Units()
+		stage.lap(StageCluster)
+	}
+	stage.reach(1)
+	return nil
+}
+
 // cluster ends a round: it replaces the templates, and hands over a checkpoint.
-func (l *learner) cluster(ctx context.Context, groups []cluster.Group) error {
+func (l *learner) cluster(ctx context.Context, groups []cluster.Group, sampled []spikes.Span) error {
 	m := l.model
-	clusterer := cluster.New(l.device, m.Space, l.runner.Retimer, &m.curves, l.seconds, l.options.Seed)
+	clusterer := cluster.New(l.device, m.Space, l.runner.Retimer, &m.curves, l.seconds(sampled), l.options.Seed)
 	var templates []template.Template
 	if err := l.runner.Retry(func() (err error) {
 		templates, err = clusterer.Templates(ctx, groups)
@@ -203,9 +156,8 @@ func (l *learner) cluster(ctx context.Context, groups []cluster.Group) error {
 	}
 	m.templates = templates
 	m.rounds++
-	if l.options.Checkpoint == nil {
+	if l.checkpoint == nil {
 		return nil
 	}
-	checkpoint := *m
-	return l.options.Checkpoint(&checkpoint)
+	return l.checkpoint(new(*m))
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"winnow/compute"
-	"winnow/recording"
 	"winnow/sorting/pursuit"
 	"winnow/sorting/spikes"
 )
@@ -21,19 +20,18 @@ var finalSchedule = pursuit.Schedule{Rounds: []int{3, 3, 3}, Exclusion: 1}
 
 // Match finds every spike of the model's units, and emits them in consecutive parts. It starts
 // at from: 0, or the end of a part emitted earlier, to go on to the same result.
-func Match(ctx context.Context, device compute.Device, rec recording.Recording, model *Model, from int64, options Options, emit func(part *spikes.Set) error) error {
+func (s *Sorter) Match(ctx context.Context, model *Model, from int64, emit func(part *spikes.Set) error) error {
 	from = max(from, model.span.First)
-	stage := options.begin(StageMatch, model.Units())
+	stage := s.options.begin(StageMatch, model.Units())
 	if model.Units() == 0 && from < model.span.End {
 		if err := emit(&spikes.Set{Space: model.Space, Spans: []spikes.Span{{First: from, End: model.span.End}}}); err != nil {
 			return err
 		}
 	} else if from < model.span.End {
-		runner, err := pursuit.NewRunner(device, rec, model.plan, model.Space)
-		if err != nil {
+		if err := s.prepare(model); err != nil {
 			return err
 		}
-		defer runner.Close()
+		runner := s.runner
 		// The batch before from is matched again, for the spikes that it took from the border.
 		var before []spikes.Span
 		if done := runner.Batches(spikes.Span{First: model.span.First, End: from}); len(done) > 0 {

@@ -38,7 +38,7 @@ type Progress struct {
 	Units    int     // known so far
 }
 
-// Timing is the wall time that a stage took.
+// Timing is the wall time that a stage took. Refining is timed as its passes and its clusterings.
 type Timing struct {
 	Stage   Stage
 	Elapsed time.Duration
@@ -51,8 +51,4 @@ type Options struct {
 	Timing   func(Timing)
 	// Notice reports in one plain sentence something that the user should know.
 	Notice func(string)
-	// Checkpoint is handed the model after each costly step of Learn.
-	Checkpoint func(*Model) error
-	// Resume continues Learn from a checkpoint made with the same settings, to the same result.
-	Resume *Model
 }

@@ -6,7 +6,6 @@ import (
 	"winnow/compute"
 	"winnow/recording"
 	"winnow/sorting/preprocess"
-	"winnow/sorting/pursuit"
 	"winnow/sorting/spikes"
 )
 
@@ -27,7 +26,9 @@ func Preview(ctx context.Context, device compute.Device, rec recording.Recording
 	seconds := min(max(work/float64(len(info.Channels)), minSeconds), maxSeconds, float64(span.End-span.First)/info.SampleRate)
 	quiet := Options{Settings: options.Settings}
 	quiet.StartSeconds, quiet.DurationSeconds, quiet.NoDrift = max(float64(span.First+span.End)/2/info.SampleRate-seconds/2, 0), seconds, true
-	model, err := survey(ctx, rec, &quiet)
+	s := New(device, rec, quiet)
+	defer s.Close()
+	model, err := s.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -36,16 +37,14 @@ func Preview(ctx context.Context, device compute.Device, rec recording.Recording
 		set.Spans = []spikes.Span{model.span}
 		return set, nil
 	}
-	runner, err := pursuit.NewRunner(device, rec, model.plan, model.Space)
+	l, err := s.newLearner(model)
 	if err != nil {
 		return nil, err
 	}
-	defer runner.Close()
-	l := newLearner(device, runner, model, &quiet, effort{driftSeconds: 2 * seconds, learnSeconds: 2 * seconds})
-	if err := l.learn(ctx); err != nil {
+	if err := l.seed(ctx); err != nil {
 		return nil, err
 	}
-	return set, match(ctx, runner, model, l.learned, totalSamples(l.learned), func(part *spikes.Set) error {
+	return set, s.Match(ctx, model, 0, func(part *spikes.Set) error {
 		set.Append(part)
 		return nil
 	})

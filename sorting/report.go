@@ -41,9 +41,15 @@ func (r *reporter) reach(fraction float64) {
 
 func (r *reporter) end() {
 	r.reach(1)
+	r.lap(r.stage)
+}
+
+// lap reports the time since the stage began or since the last lap.
+func (r *reporter) lap(name Stage) {
 	if r.options.Timing != nil {
-		r.options.Timing(Timing{r.stage, time.Since(r.started)})
+		r.options.Timing(Timing{name, time.Since(r.started)})
 	}
+	r.started = time.Now()
 }
 
 func (o *Options) notify(format string, arguments ...any) {

@@ -26,7 +26,7 @@ func totalSamples(spans []spikes.Span) (samples float64) {
 
 // spreadBatches picks evenly spaced batches that hold about that many samples.
 func spreadBatches(batches []spikes.Span, samples float64) []spikes.Span {
-	return numeric.Spread(batches, max(int(min(samples/totalSamples(batches), 1)*float64(len(batches))+0.5), 1))
+	return numeric.Spread(batches, max(int(min(samples/max(totalSamples(batches), 1), 1)*float64(len(batches))+0.5), 1))
 }
 
 // drawn decides by a spike's time and place alone whether it falls in a sample of that share.
@@ -101,15 +101,15 @@ func (s sampled) addTo(groups []cluster.Group) {
 }
 
 // peakGroups gives each site an empty group, whose share is set from the peaks of a few batches.
-func (l *learner) peakGroups(ctx context.Context) ([]cluster.Group, error) {
+func (l *learner) peakGroups(ctx context.Context, seeding []spikes.Span) ([]cluster.Group, error) {
 	groups := make([]cluster.Group, len(l.model.Space.Sites))
-	trial, counts := spreadBatches(l.learned, min(l.seconds/30, 10)*l.model.Space.SampleRate), make([]float64, len(groups))
+	trial, counts := spreadBatches(seeding, min(l.seconds(seeding)/30, 10)*l.model.Space.SampleRate), make([]float64, len(groups))
 	err := pursuit.Each(ctx, l.runner, &pursuit.Bank{}, trial, func(w *pursuit.Worker) ([]compute.Event, error) {
 		events, err := w.Detect()
 		return l.clearPeaks(w, events), err
 	}, func(_ int, events []compute.Event) error {
 		for _, event := range events {
-			counts[event.Site] += totalSamples(l.learned) / totalSamples(trial)
+			counts[event.Site] += totalSamples(seeding) / totalSamples(trial)
 		}
 		return nil
 	})
@@ -138,29 +138,30 @@ func (l *learner) clearPeaks(w *pursuit.Worker, events []compute.Event) (peaks [
 	return peaks
 }
 
-// samplePeaks detects spikes. It gives a sample of them by site, and the places of all by group of sites.
-func (l *learner) samplePeaks(ctx context.Context, progress func(float64)) ([]cluster.Group, [][]drift.Point, error) {
+// samplePeaks detects spikes. It gives a sample of the seeding batches' by site, and the places of
+// all by group of sites.
+func (l *learner) samplePeaks(ctx context.Context, watched, seeding []spikes.Span, progress func(float64)) ([]cluster.Group, [][]drift.Point, error) {
 	type result struct {
 		sampled
 		points [][]drift.Point
 	}
-	groups, err := l.peakGroups(ctx)
+	groups, err := l.peakGroups(ctx, seeding)
 	if err != nil {
 		return nil, nil, err
 	}
-	space, learned := l.model.Space, make(map[int64]bool, len(l.learned))
-	for _, batch := range l.learned {
-		learned[batch.First] = true
+	space, seeds := l.model.Space, make(map[int64]bool, len(seeding))
+	for _, batch := range seeding {
+		seeds[batch.First] = true
 	}
 	points := make([][]drift.Point, space.Sites[len(space.Sites)-1].Group+1)
-	err = pursuit.Each(ctx, l.runner, &pursuit.Bank{}, l.watched, func(w *pursuit.Worker) (out result, err error) {
+	err = pursuit.Each(ctx, l.runner, &pursuit.Bank{}, watched, func(w *pursuit.Worker) (out result, err error) {
 		events, err := w.Detect()
 		if err != nil {
 			return out, err
 		}
 		peaks, s := l.clearPeaks(w, events), sampler{worker: w, space: space}
 		for _, peak := range peaks {
-			if learned[w.Batch.First] && drawn(l.options.Seed, w.Time(peak.Tick), peak.Site, groups[peak.Site].Share) {
+			if seeds[w.Batch.First] && drawn(l.options.Seed, w.Time(peak.Tick), peak.Site, groups[peak.Site].Share) {
 				s.add(peak.Fit, int(peak.Site), peak.Site)
 			}
 		}
@@ -174,7 +175,7 @@ func (l *learner) samplePeaks(ctx context.Context, progress func(float64)) ([]cl
 		for group := range points {
 			points[group] = append(points[group], r.points[group]...)
 		}
-		progress(float64(i+1) / float64(len(l.watched)))
+		progress(float64(i+1) / float64(len(watched)))
 		return nil
 	})
 	return groups, points, err
@@ -208,18 +209,18 @@ var learningSchedule = pursuit.Schedule{Rounds: []int{2, 2}, Exclusion: 0.3}
 
 // sampleMatches runs matching pursuit. It gives a sample of each unit's spikes, with their
 // neighbours subtracted, and of each site's peaks that no template explains.
-func (l *learner) sampleMatches(ctx context.Context, progress func(float64)) ([]cluster.Group, error) {
+func (l *learner) sampleMatches(ctx context.Context, batches []spikes.Span, progress func(float64)) ([]cluster.Group, error) {
 	// leastStrength passes over the peaks that are too faint to make a unit.
 	const leastStrength = 1.8
-	space, units := l.model.Space, l.model.Units()
+	space, units, seconds := l.model.Space, l.model.Units(), l.seconds(batches)
 	groups := make([]cluster.Group, units, units+len(space.Sites))
 	for i, t := range l.model.templates {
-		groups[i] = cluster.Group{Site: t.Site, Matched: true, Share: float32(min(l.perSite(spikesPerUnit)/(float64(t.RateHz)*l.seconds), 1))}
+		groups[i] = cluster.Group{Site: t.Site, Matched: true, Share: float32(min(l.perSite(spikesPerUnit)/(float64(t.RateHz)*seconds), 1))}
 	}
 	for site := range space.Sites {
 		groups = append(groups, cluster.Group{Site: site, Share: 1})
 	}
-	err := pursuit.Each(ctx, l.runner, l.model.bank(), l.learned, func(w *pursuit.Worker) (sampled, error) {
+	err := pursuit.Each(ctx, l.runner, l.model.bank(), batches, func(w *pursuit.Worker) (sampled, error) {
 		events, err := w.Pursue(learningSchedule)
 		if err != nil {
 			return sampled{}, err
@@ -241,7 +242,7 @@ func (l *learner) sampleMatches(ctx context.Context, progress func(float64)) ([]
 		return s.take()
 	}, func(i int, s sampled) error {
 		s.addTo(groups)
-		progress(float64(i+1) / float64(len(l.learned)))
+		progress(float64(i+1) / float64(len(batches)))
 		return nil
 	})
 	return groups, err

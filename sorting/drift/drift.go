@@ -37,9 +37,9 @@ const (
 	minRangeUM = 2.5
 )
 
-// Estimate takes each group's points, by time. It returns nil if no group shows a drift that
-// two independent sets of neurons agree on.
-func Estimate(space *spikes.Space, span spikes.Span, byGroup [][]Point) *spikes.Drift {
+// Estimate takes each group's points, by time, from stretches that start gapSeconds apart. It returns
+// nil if no group shows a drift that two independent sets of neurons agree on.
+func Estimate(space *spikes.Space, span spikes.Span, byGroup [][]Point, gapSeconds float64) *spikes.Drift {
 	seconds := float64(span.End-span.First) / space.SampleRate
 	shanks := make([]*shank, len(byGroup))
 	binSeconds := float64(maxBinSeconds)
@@ -49,7 +49,7 @@ func Estimate(space *spikes.Space, span spikes.Span, byGroup [][]Point) *spikes.
 			binSeconds = min(binSeconds, seconds*pointsPerBin/perBlock)
 		}
 	}
-	binSeconds = max(binSeconds, minBinSeconds, seconds/maxBins)
+	binSeconds = max(binSeconds, minBinSeconds, gapSeconds, seconds/maxBins)
 	drift := &spikes.Drift{First: span.First, BinSamples: int64(binSeconds * space.SampleRate), Groups: make([]spikes.GroupDrift, len(byGroup))}
 	if drift.Bins = int((span.End - span.First + drift.BinSamples - 1) / drift.BinSamples); drift.Bins < minBins {
 		return nil
@@ -145,7 +145,7 @@ func (s *shank) estimate() spikes.GroupDrift {
 			seed := max(int(seedShare*float64(bins)), 4)
 			first, end = (bins-seed)/2, (bins+seed)/2
 		}
-		evidence = s.evidence(s.buildMap(current, first, end), reach)
+		evidence = s.evidence(evidence, s.buildMap(current, first, end), reach)
 		if round < rigidRounds {
 			rigid := s.track(evidence, reach, func(int) float32 { return 1 })
 			for i := range shifts {

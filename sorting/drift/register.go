@@ -88,11 +88,12 @@ func (s *shank) segments() int { return s.height/segmentUM + 1 }
 // states is how many shifts, from −reach on, are considered.
 func states(reach int) int { return numeric.RoundUp(2*reach+1, 8) }
 
-// evidence is the log-likelihood of each shift: bins × segments × states.
-func (s *shank) evidence(logs [][]float32, reach int) []float32 {
+// evidence is the log-likelihood of each shift: bins × segments × states. It reuses spare's memory.
+func (s *shank) evidence(spare []float32, logs [][]float32, reach int) []float32 {
 	n, segments := states(reach), s.segments()
-	evidence := make([]float32, len(s.bins)*segments*n)
+	evidence := slices.Grow(spare[:0], len(s.bins)*segments*n)[:len(s.bins)*segments*n]
 	numeric.Parallel(len(s.bins), func(bin int) {
+		clear(evidence[bin*segments*n:][:segments*n])
 		for _, m := range s.bins[bin] {
 			simd.AddScaled(evidence[(bin*segments+int(m.depth)/segmentUM)*n:][:n], logs[m.class][s.column(m.depth)-reach:], trust)
 		}

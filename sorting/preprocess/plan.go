@@ -78,6 +78,7 @@ type Conditioner struct {
 	recording recording.Recording
 	plan      *Plan
 	stream    compute.Stream
+	staging   compute.Buffer[byte]
 	decode    compute.Decode
 	filter    compute.Filter
 	reference compute.Reference
@@ -97,10 +98,8 @@ func NewConditioner(arena *compute.Arena, stream compute.Stream, rec recording.R
 	}
 	raw, filtered := signal(), signal()
 	c := &Conditioner{Signal: filtered, recording: rec, stream: stream}
-	c.decode = compute.Decode{
-		Frames: compute.Shared[byte](arena, (samples+tapCount(info.SampleRate))*info.FrameBytes()),
-		Float:  info.Type == recording.Float32, Columns: info.Columns, Out: raw,
-	}
+	c.staging = compute.Shared[byte](arena, (samples+tapCount(info.SampleRate))*info.FrameBytes())
+	c.decode = compute.Decode{Float: info.Type == recording.Float32, Columns: info.Columns, Out: raw}
 	c.filter.In, c.filter.Out, c.reference.Signal = raw, filtered, filtered
 	if plan.Whitening.Rows > 0 {
 		c.whitening, c.Signal, c.Spare = plan.Whitening.Upload(arena, stream), raw, [2]compute.Signal{filtered, signal()}
@@ -122,30 +121,53 @@ func (c *Conditioner) use(arena *compute.Arena, plan *Plan) {
 	c.reference.Sets, c.reference.Width = compute.Upload(arena, c.stream, plan.References), plan.ReferenceWidth
 }
 
+// Frames is a stretch of raw frames on the device, with its artifacts mended.
+type Frames struct {
+	Buffer  compute.Buffer[byte]
+	Blanked []spikes.Span // counted from the stretch's first sample
+	samples int
+}
+
+// FrameBytes is the size of the frames that n samples need.
+func (c *Conditioner) FrameBytes(n int) int {
+	return (n + c.filter.Length) * c.recording.Info().FrameBytes()
+}
+
 // Load reads n samples (a multiple of 16) from first on and queues their conditioning. Samples
-// outside segment mirror those inside it. It returns the blanked spans, counted from first.
-func (c *Conditioner) Load(first int64, n int, segment spikes.Span) ([]spikes.Span, error) {
-	info, taps := c.recording.Info(), c.filter.Length
-	frames := c.decode.Frames.Host()[:(n+taps)*info.FrameBytes()]
-	if err := readMirrored(c.recording, frames, first-int64(taps/2), segment); err != nil {
-		return nil, err
+// outside segment mirror those inside it. The frames go to keep, unless that is the zero Buffer.
+func (c *Conditioner) Load(first int64, n int, segment spikes.Span, keep compute.Buffer[byte]) (Frames, error) {
+	lead, host := int64(c.filter.Length/2), c.staging.Host()[:c.FrameBytes(n)]
+	if err := readMirrored(c.recording, host, first-lead, segment); err != nil {
+		return Frames{}, err
 	}
-	blanked := c.plan.Guard.mend(info, frames)
-	for i := range blanked {
-		blanked[i].First -= int64(taps / 2)
-		blanked[i].End -= int64(taps / 2)
+	frames := Frames{keep, c.plan.Guard.mend(c.recording.Info(), host), n}
+	for i := range frames.Blanked {
+		frames.Blanked[i].First -= lead
+		frames.Blanked[i].End -= lead
 	}
-	c.decode.Frames.Push(c.stream, len(frames))
-	c.decode.Samples, c.filter.Samples, c.reference.Samples = n+taps, n, n
-	c.stream.Run(c.decode)
-	c.stream.Run(c.filter)
-	if len(c.plan.References) > 0 {
-		c.stream.Run(c.reference)
+	if keep.Len() == 0 {
+		frames.Buffer = c.staging
 	}
+	c.staging.PushTo(c.stream, frames.Buffer, len(host))
+	c.Condition(frames)
+	return frames, nil
+}
+
+// Condition queues the conditioning of frames that a Load with the same plan has kept.
+func (c *Conditioner) Condition(frames Frames) {
+	n := frames.samples
+	c.decode.Frames, c.decode.Samples, c.filter.Samples, c.reference.Samples = frames.Buffer, n+c.filter.Length, n, n
 	if c.whitening.Rows > 0 {
-		c.stream.Run(compute.Mix{In: c.filter.Out, Out: c.Signal, Samples: n, Band: c.whitening})
+		c.stream.Run(compute.Condition{
+			Decode: c.decode, Filter: c.filter, Reference: c.reference,
+			Mix: compute.Mix{In: c.filter.Out, Out: c.Signal, Samples: n, Band: c.whitening},
+		})
+		return
 	}
-	return blanked, nil
+	// Without whitening, a survey also reads the decoded rows.
+	for _, kernel := range []compute.Kernel{c.decode, c.filter, c.reference} {
+		c.stream.Run(kernel)
+	}
 }
 
 // readMirrored fills frames from first on, which must overlap the segment.

@@ -137,7 +137,7 @@ func (s *surveyor) load(ctx context.Context, plan *Plan) error {
 			s.chunks[i].Conditioner = earlier[i].Conditioner
 			s.chunks[i].use(compute.NewArena(compute.CPU()), plan)
 		}
-		_, errs[i] = s.chunks[i].Load(first, samples, segment)
+		_, errs[i] = s.chunks[i].Load(first, samples, segment, compute.Buffer[byte]{})
 	})
 	for _, err := range errs {
 		if err != nil {

@@ -34,7 +34,7 @@ func Traces(rec recording.Recording, first int64, n int) ([]float32, error) {
 		segment := Segment(info, first+int64(done))
 		count := int(min(int64(n-done), segment.End-first-int64(done)))
 		samples := numeric.RoundUp(count, 16)
-		if _, err := conditioner.Load(first+int64(done), samples, segment); err != nil {
+		if _, err := conditioner.Load(first+int64(done), samples, segment, compute.Buffer[byte]{}); err != nil {
 			return nil, err
 		}
 		piece, noise := chunks{{conditioner, count}}, make([]float32, 0, guardColumns)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -38,8 +39,10 @@ type Runner struct {
 	groups    []compute.Range // by site
 	firsts    map[int][]int   // by width and site, the window around it
 	workers   []*Worker
-	batch     int // samples that a batch owns
-	margin    int // samples of context on either side
+	kept      map[spikes.Span]*kept
+	crowded   atomic.Bool // memory ran out while frames were being kept
+	batch     int         // samples that a batch owns
+	margin    int         // samples of context on either side
 }
 
 // NewRunner takes as many streams as the device's memory allows, and shortens batches only if
@@ -58,6 +61,9 @@ func NewRunner(device compute.Device, rec recording.Recording, plan *preprocess.
 			firsts[site] = space.WindowAround(site, width)
 		}
 	}
+	geometry := &compute.Geometry{Window: space.Window}
+	compute.Prepare(device, compute.Score{Geometry: geometry},
+		compute.Features{Geometry: geometry, Sites: space.Window}, compute.Features{Geometry: geometry, Sites: space.WideWindow})
 	stream := device.NewStream()
 	defer stream.Close()
 	r.tables = uploadTables(r.arena, stream, space, plan.Basis, r.Coupling, retimer)
@@ -104,12 +110,17 @@ func (r *Runner) hire() error {
 	}
 }
 
-// Retry calls allocate until it no longer runs out of memory, giving up a stream each time.
+// Retry calls allocate until it no longer runs out of memory, giving up first the kept frames and
+// then a stream each time.
 func (r *Runner) Retry(allocate func() error) error {
 	for {
 		err := allocate()
-		if !errors.Is(err, compute.ErrOutOfMemory) || len(r.workers) == 1 {
+		if !errors.Is(err, compute.ErrOutOfMemory) || len(r.workers) == 1 && r.kept == nil {
 			return err
+		}
+		if r.kept != nil {
+			r.forget()
+			continue
 		}
 		r.workers[len(r.workers)-1].close()
 		r.workers = r.workers[:len(r.workers)-1]
@@ -121,6 +132,7 @@ func (r *Runner) Close() {
 	for _, worker := range r.workers {
 		worker.close()
 	}
+	r.forget()
 	r.arena.Free()
 }
 
@@ -138,6 +150,9 @@ func (r *Runner) Batches(spans ...spikes.Span) (batches []spikes.Span) {
 // Each makes a pass with a bank, which may be empty. Batches are worked on side by side, each
 // already loaded into its worker, and their results are committed in order.
 func Each[T any](ctx context.Context, r *Runner, bank *Bank, batches []spikes.Span, work func(*Worker) (T, error), commit func(i int, result T) error) error {
+	if r.crowded.Load() {
+		r.forget()
+	}
 	arena := compute.NewArena(r.device)
 	defer func() { arena.Free() }()
 	if err := r.Retry(func() error {

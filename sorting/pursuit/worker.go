@@ -62,7 +62,7 @@ func (w *Worker) load(batch spikes.Span) error {
 	w.samples = numeric.RoundUp(int(batch.End-batch.First), compute.CellSamples) + 2*r.margin
 	w.events.Rows = w.samples / compute.CellSamples
 	segment := preprocess.Segment(r.recording.Info(), batch.First)
-	blanked, err := w.conditioner.Load(w.Origin, w.samples, segment)
+	blanked, err := w.condition(segment)
 	if err != nil {
 		return err
 	}
@@ -110,15 +110,17 @@ func (w *Worker) Owns(tick int32) bool {
 // findPeaks queues the detection of peaks in the residual.
 func (w *Worker) findPeaks(reset bool) {
 	t, space, spare := w.runner.tables, w.runner.Space, w.conditioner.Spare
-	w.stream.Run(compute.Filter{In: w.conditioner.Signal, Out: spare[0], Rows: len(space.Sites), Samples: w.samples, Taps: t.detector, Length: t.detector.Len(), Square: true})
-	w.stream.Run(compute.Mix{In: spare[0], Out: spare[1], Samples: w.samples, Band: t.pool})
 	// A fit wanders from its event, and a waveform's window must stay inside the batch.
 	const room = compute.MaxWander + 1
 	shadow := min(int(shadowSeconds*space.SampleRate), compute.CellSamples)
-	w.stream.Run(compute.Peaks{
-		Geometry: &t.geometry, Energy: spare[1], Lead: t.lead, Events: w.events, Reset: reset,
-		First: max(space.Before+room, t.lead+shadow, compute.CellSamples), End: w.samples - (space.Length - space.Before) - room,
-		Near: min(max(int(nearSeconds*space.SampleRate), 1), shadow), Shadow: shadow,
+	w.stream.Run(compute.Search{
+		Filter: compute.Filter{In: w.conditioner.Signal, Out: spare[0], Rows: len(space.Sites), Samples: w.samples, Taps: t.detector, Length: t.detector.Len(), Square: true},
+		Mix:    compute.Mix{In: spare[0], Out: spare[1], Samples: w.samples, Band: t.pool},
+		Peaks: compute.Peaks{
+			Geometry: &t.geometry, Energy: spare[1], Lead: t.lead, Events: w.events, Reset: reset,
+			First: max(space.Before+room, t.lead+shadow, compute.CellSamples), End: w.samples - (space.Length - space.Before) - room,
+			Near: min(max(int(nearSeconds*space.SampleRate), 1), shadow), Shadow: shadow,
+		},
 	})
 }
 
