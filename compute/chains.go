@@ -20,7 +20,7 @@ func (k Condition) onGPU(l launcher) {
 
 func (k Condition) onCPU(s *scratch) {
 	samples, frames, out, tile := k.Mix.Samples, k.Decode.Frames, k.Mix.Out, tileSamples(k.Filter.Rows)
-	raw, filtered := s.signal(k.Filter.Rows, tile+k.Filter.Length), s.signal(k.Filter.Rows, tile)
+	raw, filtered := s.signal(k.Filter.Rows*k.Filter.Phases, tile+k.Filter.Length), s.signal(k.Filter.Rows, tile)
 	k.Decode.Out, k.Filter.In, k.Filter.Out, k.Reference.Signal, k.Mix.In = raw, raw, filtered, filtered, filtered
 	frameBytes, held := 2*k.Decode.Columns<<boolWord(k.Decode.Float), s.used
 	for start := 0; start < samples; start += tile {

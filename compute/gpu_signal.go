@@ -10,7 +10,7 @@ func (k Decode) onGPU(l launcher) {
 
 func (k Filter) onGPU(l launcher) {
 	l.launch("filter", spread(k.Rows*ceilDiv(k.Samples, 2048)),
-		words(k.Rows, k.Samples, k.In.Stride, k.Out.Stride, k.Length, k.TapStride, boolWord(k.Square)),
+		words(k.Rows, k.Phases, k.Samples, k.In.Stride, k.Out.Stride, k.Length, k.TapStride, boolWord(k.Square)),
 		[]*memory{k.In.memory, k.Out.memory, k.Taps.memory})
 }
 

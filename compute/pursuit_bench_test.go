@@ -41,7 +41,7 @@ func benchmarkBatch(b *testing.B, device compute.Device) {
 		kernel compute.Kernel
 	}{
 		{"Decode", compute.Decode{Frames: guard(s.rig, make([]byte, 2*s.sites*samples)), Columns: s.sites, RowOf: exact(s.rig, rowOf), Samples: samples, Out: out}},
-		{"Filter", compute.Filter{In: s.residual, Out: out, Rows: s.sites, Samples: samples, Taps: guard(s.rig, s.normals(80*s.sites)), Length: 80, TapStride: 80}},
+		{"Filter", compute.Filter{In: s.residual, Out: out, Rows: s.sites, Phases: 1, Samples: samples, Taps: guard(s.rig, s.normals(80*s.sites)), Length: 80, TapStride: 80}},
 		{"Reference", compute.Reference{Signal: out, Samples: samples, Sets: exact(s.rig, []compute.Range{{End: 384}}), Width: 2}},
 		{"Mix", compute.Mix{In: s.residual, Out: out, Samples: samples, Band: band}},
 		{"Peaks", compute.Peaks{Geometry: g, Energy: s.energy(), First: 128, End: samples - 128, Near: 6, Shadow: 30, Events: events}},

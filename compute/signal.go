@@ -53,14 +53,16 @@ func (k Decode) onCPU(s *scratch) {
 	}
 }
 
-// Filter sets Out[r][t] = Σj Taps[r×TapStride+j] × In[r][t+j], squared if Square.
-// In holds Samples + Length values a row.
+// Filter sets Out[r][t] = Σp Σj Taps[r×TapStride + p×Length + j] × In[r×Phases + p][t+j], squared
+// if Square. In holds Samples + Length values a row. With a channel's samples dealt in turn to
+// its Phases rows, that is a filter which keeps one sample in Phases.
 type Filter struct {
 	In, Out   Signal
 	Rows      int
+	Phases    int
 	Samples   int
 	Taps      Buffer[float32]
-	Length    int // taps a row: a multiple of 16, at most MaxTaps
+	Length    int // taps a phase: a multiple of 16, at most MaxTaps
 	TapStride int // 0 when the rows share their taps
 	Square    bool
 }
@@ -70,7 +72,16 @@ const MaxTaps = 256
 
 func (k Filter) onCPU(*scratch) {
 	for r := range k.Rows {
-		simd.FIR(k.Out.Row(r)[:k.Samples], k.In.Row(r), k.Taps.Host()[r*k.TapStride:][:k.Length], k.Square)
+		for p := range k.Phases {
+			var mode simd.FIRMode
+			if p > 0 {
+				mode |= simd.Add
+			}
+			if k.Square && p == k.Phases-1 {
+				mode |= simd.Square
+			}
+			simd.FIR(k.Out.Row(r)[:k.Samples], k.In.Row(r*k.Phases+p), k.Taps.Host()[r*k.TapStride+p*k.Length:][:k.Length], mode)
+		}
 	}
 }
 

@@ -114,20 +114,20 @@ func TestDecode(t *testing.T) {
 
 func TestFilter(t *testing.T) {
 	type size struct {
-		rows, samples, length, tapStride int
-		square                           bool
+		rows, phases, samples, length, tapStride int
+		square                                   bool
 	}
 	eachCase(t, []size{
-		{1, 16, 16, 0, false}, {3, 2048, 32, 0, true}, {5, 4112, 80, 81, false}, {2, 2096, compute.MaxTaps, compute.MaxTaps, false},
+		{1, 1, 16, 16, 0, false}, {3, 2, 2048, 32, 0, true}, {5, 3, 4112, 80, 241, false}, {2, 1, 2096, compute.MaxTaps, compute.MaxTaps, false},
 	}, func(r rig, c size) {
-		in, x := r.noise(c.rows, c.samples+c.length)
+		in, x := r.noise(c.rows*c.phases, c.samples+c.length)
 		out, want := r.noise(c.rows, c.samples+16)
-		taps := r.normals((c.rows-1)*c.tapStride + c.length)
+		taps := r.normals((c.rows-1)*c.tapStride + c.phases*c.length)
 		for row := range c.rows {
 			for t := range c.samples {
 				var sum float64
-				for j, tap := range taps[row*c.tapStride:][:c.length] {
-					sum += float64(tap) * x[row*in.Stride+t+j]
+				for j, tap := range taps[row*c.tapStride:][:c.phases*c.length] {
+					sum += float64(tap) * x[(row*c.phases+j/c.length)*in.Stride+t+j%c.length]
 				}
 				if c.square {
 					sum *= sum
@@ -136,7 +136,7 @@ func TestFilter(t *testing.T) {
 			}
 		}
 		r.stream.Run(compute.Filter{
-			In: in, Out: out, Rows: c.rows, Samples: c.samples, Taps: guard(r, taps), Length: c.length, TapStride: c.tapStride, Square: c.square,
+			In: in, Out: out, Rows: c.rows, Phases: c.phases, Samples: c.samples, Taps: guard(r, taps), Length: c.length, TapStride: c.tapStride, Square: c.square,
 		})
 		r.expect(out, want, 5e-5)
 	})

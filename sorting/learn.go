@@ -107,7 +107,7 @@ func (l *learner) seed(ctx context.Context) error {
 		return err
 	}
 	stage := l.options.begin(StageCluster, 0)
-	if err := l.cluster(ctx, groups, seeding); err != nil {
+	if err := l.cluster(ctx, groups, nil, seeding); err != nil {
 		return err
 	}
 	stage.units = l.model.Units()
@@ -126,14 +126,14 @@ func (l *learner) refine(ctx context.Context) error {
 		}
 		batches := l.spread(refineSeconds[round])
 		// The pass is most of a round's time.
-		groups, err := l.sampleMatches(ctx, batches, func(fraction float64) {
+		groups, raster, err := l.sampleMatches(ctx, batches, func(fraction float64) {
 			stage.reach((float64(round) + 0.7*fraction) / float64(len(refineSeconds)))
 		})
 		if err != nil {
 			return err
 		}
 		stage.lap(StageRefine)
-		if err := l.cluster(ctx, groups, batches); err != nil {
+		if err := l.cluster(ctx, groups, raster, batches); err != nil {
 			return err
 		}
 		stage.units = l.model.Units()
@@ -144,12 +144,12 @@ func (l *learner) refine(ctx context.Context) error {
 }
 
 // cluster ends a round: it replaces the templates, and hands over a checkpoint.
-func (l *learner) cluster(ctx context.Context, groups []cluster.Group, sampled []spikes.Span) error {
+func (l *learner) cluster(ctx context.Context, groups []cluster.Group, raster *cluster.Raster, sampled []spikes.Span) error {
 	m := l.model
 	clusterer := cluster.New(l.device, m.Space, l.runner.Retimer, &m.curves, l.seconds(sampled), l.options.Seed)
 	var templates []template.Template
 	if err := l.runner.Retry(func() (err error) {
-		templates, err = clusterer.Templates(ctx, groups)
+		templates, err = clusterer.Templates(ctx, groups, raster)
 		return err
 	}); err != nil {
 		return err

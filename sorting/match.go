@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"winnow/compute"
+	"winnow/sorting/numeric"
 	"winnow/sorting/pursuit"
 	"winnow/sorting/spikes"
 )
@@ -16,7 +17,7 @@ const (
 	edgeSamples = 2
 )
 
-var finalSchedule = pursuit.Schedule{Rounds: []int{3, 3, 3}, Exclusion: 1}
+var finalSchedule = pursuit.Schedule{Rounds: [][]int{{3, 3, 3}, {3, 3}, {3, 2, 2}, {2, 2, 2}, {2, 2}}[int(numeric.Knob("FINAL", 0))], Exclusion: 1}
 
 // Match finds every spike of the model's units, and emits them in consecutive parts. It starts
 // at from: 0, or the end of a part emitted earlier, to go on to the same result.
@@ -76,7 +77,7 @@ func match(ctx context.Context, runner *pursuit.Runner, model *Model, batches []
 		kept := list[:0]
 		for _, f := range list {
 			time := w.Time(f.Tick)
-			skip := time < w.Batch.First-edgeSamples || time >= w.Batch.End
+			skip := time < w.Batch.First-edgeSamples || time >= w.Batch.End || model.templates[f.Unit].Satellite
 			for j := len(kept) - 1; j >= 0 && time-w.Time(kept[j].Tick) <= double; j-- {
 				skip = skip || kept[j].Unit == f.Unit
 			}

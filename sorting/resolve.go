@@ -42,8 +42,12 @@ func (d *describer) suspects(w *pursuit.Worker, list []found) (suspects []int) {
 // resolve searches anew around each spike that fits badly, for the one or two spikes that best
 // explain it together with those that coincide with it. The list stays in order of time.
 func (d *describer) resolve(w *pursuit.Worker, list []found) ([]found, error) {
-	// leastAdvance is the gain by which another explanation must be the better.
-	const leastAdvance = 3
+	const (
+		// Spikes further apart than this make peaks of their own.
+		reachSeconds = 0.00025
+		// leastAdvance is the gain by which another explanation must be the better.
+		leastAdvance = 3
+	)
 	if err := d.measure(w, list); err != nil {
 		return nil, err
 	}
@@ -59,7 +63,7 @@ func (d *describer) resolve(w *pursuit.Worker, list []found) ([]found, error) {
 	candidate := func(unit int32) collide.Candidate {
 		return collide.Candidate{Unit: w.Prior(unit), ID: unit, Values: w.Template(unit)}
 	}
-	solver, values := collide.NewSolver(d.retimer, space.Window), make([]float32, features.Size)
+	solver, values := collide.NewSolver(d.retimer, space.Window, reachSeconds), make([]float32, features.Size)
 	examined, replaced := make([]bool, len(list)), make([]bool, len(list))
 	var candidates []collide.Candidate
 	var replacements []found

@@ -89,7 +89,7 @@ func (s *sampler) take() (sampled, error) {
 	}
 	out := sampled{make([]cluster.Spike, len(s.requests)), s.groups}
 	for i, request := range s.requests {
-		out.spikes[i] = cluster.Spike{Time: s.worker.Time(request.Fit.Tick), Counts: features.Of(i), Step: features.Steps[i], First: request.First}
+		out.spikes[i] = cluster.Spike{Time: s.worker.Time(request.Fit.Tick), Counts: features.Of(i), Step: features.Steps[i], First: request.First, Unit: request.Fit.Unit}
 	}
 	return out, nil
 }
@@ -208,8 +208,8 @@ func (l *learner) locate(w *pursuit.Worker, peaks []compute.Event, groups int) (
 var learningSchedule = pursuit.Schedule{Rounds: []int{2, 2}, Exclusion: 0.3}
 
 // sampleMatches runs matching pursuit. It gives a sample of each unit's spikes, with their
-// neighbours subtracted, and of each site's peaks that no template explains.
-func (l *learner) sampleMatches(ctx context.Context, batches []spikes.Span, progress func(float64)) ([]cluster.Group, error) {
+// neighbours subtracted, and of each site's peaks that no template explains; and the times of all.
+func (l *learner) sampleMatches(ctx context.Context, batches []spikes.Span, progress func(float64)) ([]cluster.Group, *cluster.Raster, error) {
 	// leastStrength passes over the peaks that are too faint to make a unit.
 	const leastStrength = 1.8
 	space, units, seconds := l.model.Space, l.model.Units(), l.seconds(batches)
@@ -220,32 +220,52 @@ func (l *learner) sampleMatches(ctx context.Context, batches []spikes.Span, prog
 	for site := range space.Sites {
 		groups = append(groups, cluster.Group{Site: site, Share: 1})
 	}
-	err := pursuit.Each(ctx, l.runner, l.model.bank(), batches, func(w *pursuit.Worker) (sampled, error) {
+	type result struct {
+		sampled
+		firings []cluster.Firing
+	}
+	firings := make([][]cluster.Firing, len(batches))
+	err := pursuit.Each(ctx, l.runner, l.model.bank(), batches, func(w *pursuit.Worker) (out result, err error) {
 		events, err := w.Pursue(learningSchedule)
 		if err != nil {
-			return sampled{}, err
+			return out, err
 		}
-		s := sampler{worker: w, space: space}
+		s, coupling := sampler{worker: w, space: space}, l.runner.Coupling
 		for i, event := range events {
-			group := event.Fit.Unit
-			if group == compute.NoUnit {
-				if group = int32(units) + event.Site; event.Strength < leastStrength || !standsOut(l.runner.Coupling, events, i) {
-					continue
-				}
-			} else if isRemnant(l.runner.Coupling, events, i) {
+			group, time := event.Fit.Unit, w.Time(event.Fit.Tick)
+			if !w.Owns(event.Fit.Tick) {
 				continue
 			}
-			if w.Owns(event.Fit.Tick) && drawn(l.options.Seed, w.Time(event.Fit.Tick), group, groups[group].Share) {
+			if group == compute.NoUnit {
+				if event.Strength >= leastStrength && !isBarred(coupling, events, i) && standsOut(coupling, events, i) {
+					s.add(event.Fit, int(event.Site), int32(units)+event.Site)
+				}
+				continue
+			}
+			out.firings = append(out.firings, cluster.Firing{Time: time, Unit: group, Gain: event.Fit.Gain})
+			if drawn(l.options.Seed, time, group, groups[group].Share) && !isRemnant(coupling, events, i) {
 				s.add(event.Fit, groups[group].Site, group)
 			}
 		}
-		return s.take()
-	}, func(i int, s sampled) error {
-		s.addTo(groups)
+		out.sampled, err = s.take()
+		return out, err
+	}, func(i int, r result) error {
+		r.addTo(groups)
+		firings[i] = r.firings
 		progress(float64(i+1) / float64(len(batches)))
 		return nil
 	})
-	return groups, err
+	return groups, cluster.NewRaster(slices.Concat(firings...), units), err
+}
+
+// isBarred tells whether an unfitted event was never tried, as it coincides with a fitted one.
+func isBarred(coupling *pursuit.Coupling, events []compute.Event, i int) bool {
+	for other, c := range coupled(coupling, events, i) {
+		if other.Fit.Unit != compute.NoUnit && c > learningSchedule.Exclusion {
+			return true
+		}
+	}
+	return false
 }
 
 // isRemnant tells whether a fit gains less than what the far larger spikes around it may have

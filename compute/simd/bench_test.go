@@ -23,7 +23,7 @@ func eachWidth(b *testing.B, name string, multiplications int, work func()) {
 func BenchmarkFIR(b *testing.B) {
 	for _, n := range []int{32, 80} {
 		dst, src, taps := make([]float32, 4096), make([]float32, 4096+n), make([]float32, n)
-		eachWidth(b, fmt.Sprint(n), len(dst)*n, func() { FIR(dst, src, taps, false) })
+		eachWidth(b, fmt.Sprint(n), len(dst)*n, func() { FIR(dst, src, taps, 0) })
 	}
 }
 

@@ -6,7 +6,7 @@ package simd
 var (
 	gemm4x16, gemm4x8, gemm1x32, gemm1x8, wideGemm4x64, wideGemm8x16, wideGemm1x64 func(a *float32, lda int, b *float32, ldb int, c *float32, ldc, k, tiles, add int)
 
-	fir64, wideFIR128 func(dst, src, taps *float32, blocks, tapVectors, square int)
+	fir64, wideFIR128 func(dst, src, taps *float32, blocks, tapVectors, mode int)
 
 	lagDots    func(out *[12]float32, lagged, template *float32, sites int)
 	outer16    func(out *[256]float32, a, b *float32, rows int)

@@ -1,20 +1,32 @@
 package simd
 
-// FIR sets dst[t] to Σj taps[j] × src[t+j], or to its square. len(taps) is a multiple of 16.
-func FIR(dst, src, taps []float32, square bool) {
+// FIRMode is a set of changes to what FIR stores.
+type FIRMode int
+
+// The modes, in the order in which they apply.
+const (
+	Add    FIRMode = 1 << iota // what dst held
+	Square                     // the result
+)
+
+// FIR sets dst[t] to Σj taps[j] × src[t+j]. len(taps) is a multiple of 16.
+func FIR(dst, src, taps []float32, mode FIRMode) {
 	src = src[:len(dst)+len(taps)-1]
 	if n := len(dst) / 128; useAVX512 && n > 0 {
-		wideFIR128(&dst[0], &src[0], &taps[0], n, len(taps)/16, flag(square))
+		wideFIR128(&dst[0], &src[0], &taps[0], n, len(taps)/16, int(mode))
 		dst, src = dst[n*128:], src[n*128:]
 	}
 	n := blocks(len(dst), 64)
 	if n > 0 {
-		fir64(&dst[0], &src[0], &taps[0], n, len(taps)/8, flag(square))
+		fir64(&dst[0], &src[0], &taps[0], n, len(taps)/8, int(mode))
 	}
 	for t := n * 64; t < len(dst); t++ {
-		dst[t] = Dot(taps, src[t:])
-		if square {
-			dst[t] *= dst[t]
+		sum := Dot(taps, src[t:])
+		if mode&Add != 0 {
+			sum += dst[t]
+		}
+		if dst[t] = sum; mode&Square != 0 {
+			dst[t] *= sum
 		}
 	}
 }

@@ -19,10 +19,3 @@ func blocks(n, size int) int {
 	}
 	return 0
 }
-
-func flag(on bool) int {
-	if on {
-		return 1
-	}
-	return 0
-}

@@ -115,12 +115,13 @@ func TestSignals(t *testing.T) {
 	eachPath(t, func(t *rapid.T, random func(int) []float32) {
 		n, taps := rapid.IntRange(66, 350).Draw(t, "n"), random(16*rapid.IntRange(1, 5).Draw(t, "groups"))
 		src, plain, squared := random(n+len(taps)-1), make([]float32, n), make([]float32, n)
-		FIR(plain, src, taps, false)
-		FIR(squared, src, taps, true)
+		FIR(plain, src, taps, 0)
+		copy(squared, plain)
+		FIR(squared, src, taps, Add|Square)
 		for i := range plain {
 			want := strided(taps, src[i:], 1, len(taps))
 			near(t, "fir", plain[i], want)
-			near(t, "squared", squared[i], want*want)
+			near(t, "squared", squared[i]/4, want*want)
 		}
 		mask := PeakMask(src, 1)
 		for i := range 64 {

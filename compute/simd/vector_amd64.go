@@ -45,10 +45,10 @@ func largest8(src *float32, blocks int) float32
 func narrow8(dst *int8, src *float32, blocks int, scale float32)
 
 //go:noescape
-func wideFIR128(dst *float32, src *float32, taps *float32, blocks int, tapVectors int, square int)
+func wideFIR128(dst *float32, src *float32, taps *float32, blocks int, tapVectors int, mode int)
 
 //go:noescape
-func fir64(dst *float32, src *float32, taps *float32, blocks int, tapVectors int, square int)
+func fir64(dst *float32, src *float32, taps *float32, blocks int, tapVectors int, mode int)
 
 //go:noescape
 func cauchy8(sums *float32, weights *float32, row *float32, centre *float32, blocks int, widthSquared float32)

@@ -763,7 +763,7 @@ block:
 	VZEROUPPER
 	RET
 
-// func wideFIR128(dst *float32, src *float32, taps *float32, blocks int, tapVectors int, square int)
+// func wideFIR128(dst *float32, src *float32, taps *float32, blocks int, tapVectors int, mode int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·wideFIR128(SB), NOSPLIT, $0-48
 	MOVQ dst+0(FP), AX
@@ -1517,8 +1517,21 @@ last:
 	VFMADD231PS  Z8, Z16, Z7
 
 summed:
-	MOVQ   square+40(FP), BX
-	TESTQ  BX, BX
+	MOVQ   mode+40(FP), BX
+	TESTQ  $0x00000001, BX
+	JZ     added
+	VADDPS (AX), Z0, Z0
+	VADDPS 64(AX), Z1, Z1
+	VADDPS 128(AX), Z2, Z2
+	VADDPS 192(AX), Z3, Z3
+	VADDPS 256(AX), Z4, Z4
+	VADDPS 320(AX), Z5, Z5
+	VADDPS 384(AX), Z6, Z6
+	VADDPS 448(AX), Z7, Z7
+
+added:
+	MOVQ   mode+40(FP), BX
+	TESTQ  $0x00000002, BX
 	JZ     store
 	VMULPS Z0, Z0, Z0
 	VMULPS Z1, Z1, Z1
@@ -1545,7 +1558,7 @@ store:
 	VZEROUPPER
 	RET
 
-// func fir64(dst *float32, src *float32, taps *float32, blocks int, tapVectors int, square int)
+// func fir64(dst *float32, src *float32, taps *float32, blocks int, tapVectors int, mode int)
 // Requires: AVX, FMA3
 TEXT ·fir64(SB), NOSPLIT, $0-48
 	MOVQ dst+0(FP), AX
@@ -1931,8 +1944,21 @@ last:
 	VFMADD231PS  Y9, Y8, Y7
 
 summed:
-	MOVQ   square+40(FP), BX
-	TESTQ  BX, BX
+	MOVQ   mode+40(FP), BX
+	TESTQ  $0x00000001, BX
+	JZ     added
+	VADDPS (AX), Y0, Y0
+	VADDPS 32(AX), Y1, Y1
+	VADDPS 64(AX), Y2, Y2
+	VADDPS 96(AX), Y3, Y3
+	VADDPS 128(AX), Y4, Y4
+	VADDPS 160(AX), Y5, Y5
+	VADDPS 192(AX), Y6, Y6
+	VADDPS 224(AX), Y7, Y7
+
+added:
+	MOVQ   mode+40(FP), BX
+	TESTQ  $0x00000002, BX
 	JZ     store
 	VMULPS Y0, Y0, Y0
 	VMULPS Y1, Y1, Y1

@@ -69,7 +69,7 @@ func newScene(r *rig) scene {
 	const lead = detectorTaps / 2
 	s.kernels = []compute.Kernel{
 		compute.Filter{
-			In: signal, Out: squares, Rows: standardSites, Samples: s.samples, Square: true,
+			Phases: 1, In: signal, Out: squares, Rows: standardSites, Samples: s.samples, Square: true,
 			Taps: compute.Upload(r.arena, r.stream, basis[geometry.Before-lead:][:detectorTaps]), Length: detectorTaps,
 		},
 		compute.Mix{In: squares, Out: energy, Samples: s.samples, Band: pool.Upload(r.arena, r.stream)},

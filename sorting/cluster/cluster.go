@@ -5,6 +5,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"winnow/compute"
@@ -28,6 +29,7 @@ type Spike struct {
 	Counts  []int8 // WideWindow × spikes.Components
 	Step    float32
 	First   int32
+	Unit    int32   // of the template that it was matched with, or negative
 	shiftUM float32 // the drift at its time and depth
 	lag     int32   // by which its features are retimed when read, in compute.Ticks
 }
@@ -62,12 +64,13 @@ type Clusterer struct {
 func New(device compute.Device, space *spikes.Space, retimer *template.Retimer, curves *template.Curves, seconds float64, seed uint64) *Clusterer {
 	return &Clusterer{
 		device: device, space: space, retimer: retimer, curves: curves, seed: seed, seconds: float32(seconds),
-		maxLag: int32(maxLagSeconds*space.SampleRate*compute.Ticks) / retimer.LagTicks * retimer.LagTicks, shifts: curves.Shifts(2),
+		maxLag: retimer.Ticks(maxLagSeconds) / retimer.LagTicks * retimer.LagTicks, shifts: curves.Shifts(2),
 	}
 }
 
 // Templates clusters the groups, and gives a template for each neuron, ordered along the probe.
-func (c *Clusterer) Templates(ctx context.Context, groups []Group) ([]template.Template, error) {
+// raster is that of the pass that sampled them, if it matched templates.
+func (c *Clusterer) Templates(ctx context.Context, groups []Group, raster *Raster) ([]template.Template, error) {
 	c.prepare(groups)
 	var units []*unit
 	var peaks []Group
@@ -95,10 +98,16 @@ func (c *Clusterer) Templates(ctx context.Context, groups []Group) ([]template.T
 	}
 	units = c.prune(c.merge(ctx, c.fitAll(ctx, append(units, seeded...))))
 	slices.SortStableFunc(units, func(a, b *unit) int { return cmp.Compare(a.Site, b.Site) })
+	if debug {
+		for i, u := range units {
+			fmt.Printf("DBG %d site %d n %.0f E %.0f %s %s\n", i, u.Site, u.count, u.energy, u.origin, u.note)
+		}
+	}
 	templates := make([]template.Template, len(units))
 	numeric.Parallel(len(units), func(i int) {
 		if ctx.Err() == nil {
 			templates[i] = c.finish(units[i])
+			templates[i].Satellite = raster != nil && c.isSatellite(units[i], raster)
 		}
 	})
 	return templates, ctx.Err()

@@ -97,7 +97,7 @@ func (c *Clusterer) divide(ctx context.Context, parents []*unit, dims, maxPieces
 			return
 		}
 		for _, members := range pieces {
-			child := &unit{spikes: make([]*Spike, len(members)), count: parent.count * float32(len(members)) / float32(len(parent.spikes))}
+			child := &unit{origin: map[bool]string{true: "seed", false: "split"}[parent.fitted == nil], spikes: make([]*Spike, len(members)), count: parent.count * float32(len(members)) / float32(len(parent.spikes))}
 			for j, member := range members {
 				child.spikes[j] = parent.spikes[member]
 			}

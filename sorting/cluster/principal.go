@@ -33,18 +33,7 @@ func principal(rows []float32, n, dims int) []float32 {
 	for range iterations {
 		simd.Gemm(dims, size, size, axes, size, moment, size, next, size)
 		axes, next = next, axes
-		for i := range dims {
-			axis := axes[i*size:][:size]
-			before := simd.Dot(axis, axis)
-			for earlier := range slices.Chunk(axes[:i*size], size) {
-				simd.AddScaled(axis, earlier, -simd.Dot(axis, earlier))
-			}
-			var scale float32 // 0 for an axis beyond the rank
-			if energy := simd.Dot(axis, axis); energy > 1e-10*before {
-				scale = 1 / numeric.Sqrt(energy)
-			}
-			simd.AddScaled(axis, axis, scale-1)
-		}
+		numeric.Orthonormalise(axes, size)
 	}
 	for i, value := range axes {
 		next[i%size*dims+i/size] = value

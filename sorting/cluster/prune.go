@@ -1,9 +1,11 @@
 package cluster
 
 import (
+	"fmt"
 	"slices"
 
 	"winnow/compute"
+	"winnow/compute/simd"
 	"winnow/sorting/collide"
 	"winnow/sorting/numeric"
 )
@@ -41,15 +43,25 @@ func (c *Clusterer) isNeedless(u *unit, others []*unit) bool {
 		tried = 15
 		// margin is the energy by which a unit must do better, beyond what its fit to these very spikes gives it.
 		margin = 4
-		lead   = 5 // of one verdict over the other, which ends the trial
+		// A cluster is made of the spikes whose noise is alike, which flatters its fit further.
+		selection = 3
+		// Spikes up to this far apart are taken for one.
+		reachSeconds = 0.00075
+		lead         = 5 // of one verdict over the other, which ends the trial
 	)
 	size, first := c.space.Window*components, c.space.WindowAround(u.Site, c.space.Window)
-	features, spare, solver := make([]float32, size), make([]float32, size), collide.NewSolver(c.retimer, c.space.Window)
+	features, spare, solver := make([]float32, size), make([]float32, size), collide.NewSolver(c.retimer, c.space.Window, reachSeconds)
 	candidates := make([]collide.Candidate, len(others)+1)
 	all := append([]*unit{u}, others...)
 	for i, unit := range all {
 		candidates[i] = collide.Candidate{Unit: unit.Prior(), Values: make([]float32, c.space.WideWindow*compute.Components)}
 	}
+	var adv, res []float32
+	var parts int
+	var dbt float32
+	defer func() {
+		u.note = fmt.Sprintf("adv %.0f doubt %.0f res %.0f parts %.1f", numeric.Median(adv), dbt, numeric.Median(res), float32(parts)/float32(len(adv)))
+	}()
 	votes, sample := 0, numeric.Spread(u.fitted, tried)
 	for i := range sample {
 		spike := sample[(i*17+len(sample)/2)%len(sample)] // out of order, so that an early verdict is not of one time
@@ -60,15 +72,22 @@ func (c *Clusterer) isNeedless(u *unit, others []*unit) bool {
 		}
 		c.read(features, spare, spike, first)
 		solver.Set(features, first)
-		overfit := u.doubts[c.place(spike)]
+		if debug {
+			a, b := solver.Best(candidates[1:]), solver.Best(candidates[:1])
+			adv, res, parts = append(adv, b.Explained-a.Explained), append(res, simd.Dot(features, features)-b.Explained), parts+len(a.Parts)
+			dbt = u.doubts[c.place(spike)]
+		}
+		overfit := selection * u.doubts[c.place(spike)]
 		if solver.Best(candidates[1:]).Explained > solver.Best(candidates[:1]).Explained-overfit-margin {
 			votes++
 		} else {
 			votes--
 		}
-		if max(votes, -votes) == lead {
+		if max(votes, -votes) == lead && !debug {
 			break
 		}
 	}
 	return votes > 0
 }
+
+var debug = numeric.Knob("DEBUG", 0) > 0

@@ -16,9 +16,7 @@ import (
 const (
 	components = compute.Components
 	// starts is how many of the best single fits are tried as one half of a pair.
-	starts = 5
-	// Two blocks of lags, which share the lag 0.
-	lags      = 2*compute.Lags - 1
+	starts    = 5
 	lagsWidth = compute.Lags * compute.ScoredComponents
 )
 
@@ -46,11 +44,12 @@ type Explanation struct {
 // Solver is for one goroutine.
 type Solver struct {
 	retimer *template.Retimer
-	shifts  [2][]float32
+	reach   int32
+	shifts  [][]float32 // by block of lags; each shares its last lag with the next
 
 	features []float32
 	first    int
-	lagged   [2][]float32
+	lagged   [][]float32
 	rest     []float32
 	placed   [2][]float32
 	ranked   []scored
@@ -61,18 +60,22 @@ type scored struct {
 	gain float32
 }
 
-// NewSolver works on waveforms of that many sites.
-func NewSolver(retimer *template.Retimer, sites int) *Solver {
+// NewSolver works on waveforms of that many sites, and searches lags up to reachSeconds or a little more.
+func NewSolver(retimer *template.Retimer, sites int, reachSeconds float64) *Solver {
 	s := &Solver{retimer: retimer, rest: make([]float32, sites*components)}
-	for i := range 2 {
-		s.shifts[i] = retimer.Lags(int32(2*i-1) * (compute.Lags / 2) * retimer.LagTicks)
-		s.lagged[i], s.placed[i] = make([]float32, sites*lagsWidth), make([]float32, sites*components)
+	block := (compute.Lags - 1) * retimer.LagTicks
+	s.reach = (retimer.Ticks(reachSeconds) + block - 1) / block * block
+	for first := -s.reach; first < s.reach; first += block {
+		s.shifts, s.lagged = append(s.shifts, retimer.Lags(first+block/2)), append(s.lagged, make([]float32, sites*lagsWidth))
+	}
+	for i := range s.placed {
+		s.placed[i] = make([]float32, sites*components)
 	}
 	return s
 }
 
 // Reach is the largest lag that is searched.
-func (s *Solver) Reach() int32 { return lags / 2 * s.retimer.LagTicks }
+func (s *Solver) Reach() int32 { return s.reach }
 
 // Set gives the waveform to explain, sites × Components from site first on.
 func (s *Solver) Set(features []float32, first int) { s.features, s.first = features, first }
@@ -170,7 +173,7 @@ func (s *Solver) fit(c *Candidate) scored {
 		return scored{}
 	}
 	scale := c.BestScale(dot, energy)
-	return scored{Part{c, int32(lag-lags/2) * s.retimer.LagTicks, scale}, c.Gain(scale, dot, energy)}
+	return scored{Part{c, int32(lag)*s.retimer.LagTicks - s.reach, scale}, c.Gain(scale, dot, energy)}
 }
 
 // refine moves each part in turn to its best time, solves for both scales, and gives the pair's gain.

@@ -79,7 +79,7 @@ func newBlur(deviation float64, length int) blur {
 
 func (b blur) apply(dst, row []float32) []float32 {
 	copy(b.padded[b.half:], row)
-	simd.FIR(dst, b.padded, b.taps, false)
+	simd.FIR(dst, b.padded, b.taps, 0)
 	return dst
 }
 

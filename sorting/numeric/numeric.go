@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
+
+	"winnow/compute/simd"
 )
 
 // Parallel calls work for 0..n-1 on all cores.
@@ -73,6 +75,24 @@ func Eigen(matrix []float64, n int) (values, vectors []float64) {
 		}
 	}
 	return values, vectors
+}
+
+// Orthonormalise works on rows of that size, in order. A row beyond their rank becomes 0.
+func Orthonormalise(rows []float32, size int) {
+	for start := 0; start < len(rows); start += size {
+		row := rows[start:][:size]
+		before := simd.Dot(row, row)
+		for earlier := range slices.Chunk(rows[:start], size) {
+			simd.AddScaled(row, earlier, -simd.Dot(row, earlier))
+		}
+		var scale float32
+		if energy := simd.Dot(row, row); energy > 1e-10*before {
+			scale = 1 / Sqrt(energy)
+		}
+		for i := range row {
+			row[i] *= scale
+		}
+	}
 }
 
 // Interpolator gives the band-limited value at place x as weights on the samples from first on.

@@ -13,12 +13,35 @@ import (
 // Plan is how to condition a recording.
 type Plan struct {
 	Inputs         []int     // channel of each filtered row
-	Taps           []float32 // rows × taps; they also undo the ADC delay and scale to µV
+	Step           int       // samples of the recording to one of the signal
+	Taps           []float32 // rows × Step × taps; they also undo the ADC delay and scale to µV
 	References     []compute.Range
 	ReferenceWidth float32 // µV
 	Guard          Guard
 	Whitening      Band      // from filtered rows to sites; empty to stop at the filtered rows
-	Basis          []float32 // spikes.Components × Space.Length, orthonormal
+	Basis          []float32 // spikes.Components × Space.Length/Step, orthonormal
+}
+
+// decimate turns a finished plan at the recording's rate into one that gives the same features
+// from one sample in step.
+func (p *Plan) decimate(step int) {
+	var taps, basis []float32
+	for row := range slices.Chunk(p.Taps, len(p.Taps)/len(p.Inputs)) {
+		for phase := range step {
+			for j := phase; j < len(row); j += step {
+				taps = append(taps, row[j])
+			}
+		}
+	}
+	gain := numeric.Sqrt(float32(step))
+	for i := 0; i < len(p.Basis); i += step {
+		basis = append(basis, gain*p.Basis[i])
+	}
+	numeric.Orthonormalise(basis, len(basis)/spikes.Components)
+	for i := range p.Whitening.Weights {
+		p.Whitening.Weights[i] *= gain
+	}
+	p.Step, p.Taps, p.Basis = step, taps, basis
 }
 
 // Band is a banded matrix; see compute.Band.
@@ -55,7 +78,7 @@ func (b *Band) Upload(arena *compute.Arena, stream compute.Stream) compute.Band 
 
 // filterPlan filters and references the laid-out channels.
 func filterPlan(info *recording.Info, l layout, r response, referenceWidth float32) *Plan {
-	plan := &Plan{Inputs: l.inputs, References: l.references, ReferenceWidth: referenceWidth}
+	plan := &Plan{Inputs: l.inputs, Step: 1, References: l.references, ReferenceWidth: referenceWidth}
 	byDelay := map[float64][]float32{}
 	for _, c := range l.inputs {
 		channel := info.Channels[c]
@@ -93,57 +116,61 @@ func NewConditioner(arena *compute.Arena, stream compute.Stream, rec recording.R
 	info := rec.Info()
 	// An odd number of cache lines, so that rows do not compete for the same ones.
 	stride := numeric.RoundUp(samples+slack, 32) + 16
-	signal := func() compute.Signal {
-		return compute.Signal{Buffer: compute.Local[float32](arena, len(plan.Inputs)*stride), Stride: stride}
+	signal := func(rows int) compute.Signal {
+		return compute.Signal{Buffer: compute.Local[float32](arena, rows*stride), Stride: stride}
 	}
-	raw, filtered := signal(), signal()
+	rows := len(plan.Inputs)
+	raw, filtered := signal(rows*plan.Step), signal(rows)
 	c := &Conditioner{Signal: filtered, recording: rec, stream: stream}
-	c.staging = compute.Shared[byte](arena, (samples+tapCount(info.SampleRate))*info.FrameBytes())
-	c.decode = compute.Decode{Float: info.Type == recording.Float32, Columns: info.Columns, Out: raw}
+	// Step frames taken as one deal each channel's samples to its rows in turn.
+	c.decode = compute.Decode{Float: info.Type == recording.Float32, Columns: info.Columns * plan.Step, Out: raw}
 	c.filter.In, c.filter.Out, c.reference.Signal = raw, filtered, filtered
 	if plan.Whitening.Rows > 0 {
-		c.whitening, c.Signal, c.Spare = plan.Whitening.Upload(arena, stream), raw, [2]compute.Signal{filtered, signal()}
+		c.whitening, c.Signal, c.Spare = plan.Whitening.Upload(arena, stream), signal(rows), [2]compute.Signal{filtered, raw}
 	}
 	c.use(arena, plan)
+	c.staging = compute.Shared[byte](arena, c.FrameBytes(samples))
 	return c
 }
 
-// use takes on the filters and references of a plan with no more rows than the first.
+// use takes on the filters and references of a plan with the step of the first, and no more rows.
 func (c *Conditioner) use(arena *compute.Arena, plan *Plan) {
 	info := c.recording.Info()
-	rowOf := slices.Repeat([]int32{-1}, info.Columns)
+	rowOf := slices.Repeat([]int32{-1}, c.decode.Columns)
 	for row, channel := range plan.Inputs {
-		rowOf[info.Channels[channel].Column] = int32(row)
+		for phase := range plan.Step {
+			rowOf[phase*info.Columns+info.Channels[channel].Column] = int32(row*plan.Step + phase)
+		}
 	}
-	taps := tapCount(info.SampleRate)
 	c.plan, c.decode.RowOf = plan, compute.Upload(arena, c.stream, rowOf)
-	c.filter.Rows, c.filter.Taps, c.filter.Length, c.filter.TapStride = len(plan.Inputs), compute.Upload(arena, c.stream, plan.Taps), taps, taps
+	c.filter.Rows, c.filter.Phases, c.filter.TapStride = len(plan.Inputs), plan.Step, len(plan.Taps)/len(plan.Inputs)
+	c.filter.Taps, c.filter.Length = compute.Upload(arena, c.stream, plan.Taps), c.filter.TapStride/plan.Step
 	c.reference.Sets, c.reference.Width = compute.Upload(arena, c.stream, plan.References), plan.ReferenceWidth
 }
 
 // Frames is a stretch of raw frames on the device, with its artifacts mended.
 type Frames struct {
 	Buffer  compute.Buffer[byte]
-	Blanked []spikes.Span // counted from the stretch's first sample
+	Blanked []spikes.Span // in the recording's samples
 	samples int
 }
 
 // FrameBytes is the size of the frames that n samples need.
 func (c *Conditioner) FrameBytes(n int) int {
-	return (n + c.filter.Length) * c.recording.Info().FrameBytes()
+	return (n + c.filter.Length) * c.plan.Step * c.recording.Info().FrameBytes()
 }
 
-// Load reads n samples (a multiple of 16) from first on and queues their conditioning. Samples
-// outside segment mirror those inside it. The frames go to keep, unless that is the zero Buffer.
+// Load queues the making of n samples of the signal (a multiple of 16), from the recording's sample
+// first on. Samples outside segment mirror those inside it. The frames go to keep, unless that is the zero Buffer.
 func (c *Conditioner) Load(first int64, n int, segment spikes.Span, keep compute.Buffer[byte]) (Frames, error) {
-	lead, host := int64(c.filter.Length/2), c.staging.Host()[:c.FrameBytes(n)]
+	lead, host := int64(c.filter.TapStride/2), c.staging.Host()[:c.FrameBytes(n)]
 	if err := readMirrored(c.recording, host, first-lead, segment); err != nil {
 		return Frames{}, err
 	}
 	frames := Frames{keep, c.plan.Guard.mend(c.recording.Info(), host), n}
 	for i := range frames.Blanked {
-		frames.Blanked[i].First -= lead
-		frames.Blanked[i].End -= lead
+		frames.Blanked[i].First += first - lead
+		frames.Blanked[i].End += first - lead
 	}
 	if keep.Len() == 0 {
 		frames.Buffer = c.staging

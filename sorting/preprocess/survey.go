@@ -40,8 +40,9 @@ func Survey(ctx context.Context, rec recording.Recording, span spikes.Span, choi
 		}
 	}
 	space := &spikes.Space{SampleRate: info.SampleRate, Samples: info.Samples, HasGain: info.HasGain}
-	space.Length = min(numeric.RoundUp(int(waveformSeconds*info.SampleRate), 16), compute.MaxLength)
-	space.Before = int(float64(space.Length) * waveformBeforeSeconds / waveformSeconds)
+	step := decimation(info.SampleRate)
+	space.Length = numeric.RoundUp(int(waveformSeconds*info.SampleRate), 16*step)
+	space.Before = int(float64(space.Length/step)*waveformBeforeSeconds/waveformSeconds) * step
 	s := &surveyor{recording: rec, span: span}
 	bandPass := spikeBand(flatResponse(), info.SampleRate)
 
@@ -88,6 +89,7 @@ func Survey(ctx context.Context, rec recording.Recording, span spikes.Span, choi
 		space.Shapes = append(space.Shapes, colour.apply(component)...)
 	}
 	plan.Whitening, space.Unwhiten = whiten(space, l, s.chunks.covariance(space, l, plan.Basis))
+	plan.decimate(step)
 	return plan, space, nil
 }
 

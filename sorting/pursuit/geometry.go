@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	detectorSeconds = 0.001
+	detectorSeconds = 0.0008
 	nearSeconds     = 0.00014
 	shadowSeconds   = 0.0009
 	// poolUM is the deviation of the Gaussian with which the detector pools energy across sites.
@@ -23,15 +23,29 @@ const (
 	detectZ = 4
 )
 
+// clock measures time in the conditioned signal, whose samples are step of the recording's.
+type clock struct {
+	step           int
+	rate           float64
+	before, length int // of a waveform
+}
+
+func newClock(space *spikes.Space, step int) clock {
+	return clock{step, space.SampleRate / float64(step), space.Before / step, space.Length / step}
+}
+
+func (c clock) samples(seconds float64) int { return int(seconds * c.rate) }
+
 // Coupling is about the largest squared correlation between two spikes at given places and times.
 type Coupling struct {
 	reach   int
 	inSpace []float32 // sites × (2×reach + 1)
 	inTime  []float32 // compute.CellSamples
+	samples int
 }
 
 // Samples is the distance in time from which the coupling is 0.
-func (c *Coupling) Samples() int { return len(c.inTime) }
+func (c *Coupling) Samples() int { return c.samples }
 
 // Between gives the coupling of two events.
 func (c *Coupling) Between(a, b *compute.Event) float32 {
@@ -55,12 +69,14 @@ func newCoupling(space *spikes.Space, basis []float32, lagTicks int32) *Coupling
 	}
 	// The envelope of the leading component's squared autocorrelation, allowing for the lags
 	// that a fit may move. A parabola keeps it from falling faster than other shapes' would.
-	leading, slack := basis[:space.Length], int(compute.Lags/2*lagTicks/compute.Ticks)
+	length := len(basis) / spikes.Components
+	c.samples = min(length*2/3, len(c.inTime))
+	leading, slack := basis[:length], int(compute.Lags/2*lagTicks/compute.Ticks)
 	var envelope float32
-	for apart := len(c.inTime) - 1; apart >= 0; apart-- {
-		lag := min(max(apart-slack, 0), space.Length)
+	for apart := c.samples - 1; apart >= 0; apart-- {
+		lag := min(max(apart-slack, 0), length)
 		correlation := simd.Dot(leading[lag:], leading)
-		envelope = max(envelope, correlation*correlation, float32(0.02*math.Pow(1-float64(lag)/float64(space.Length), 6)))
+		envelope = max(envelope, correlation*correlation, float32(0.02*math.Pow(1-float64(lag)/float64(length), 6)))
 		c.inTime[apart] = min(envelope, 1)
 	}
 	return c
@@ -87,7 +103,7 @@ func newPool(space *spikes.Space) preprocess.Band {
 			}
 		}
 		variance := 2 * squares / (9 * sum * sum)
-		thresholds[site] = float32(sum * math.Pow(1-variance+detectZ*math.Sqrt(variance), 3))
+		thresholds[site] = float32(sum * math.Pow(1-variance+numeric.Knob("Z", detectZ)*math.Sqrt(variance), 3))
 	}
 	return preprocess.NewBand(len(sites), len(sites),
 		func(site int) (int, int) { return max(site-reach, 0), min(site+reach+1, len(sites)) },
@@ -102,28 +118,28 @@ type tables struct {
 	lead     int                     // the detector's taps ahead of a spike's time
 }
 
-func uploadTables(arena *compute.Arena, stream compute.Stream, space *spikes.Space, basis []float32, coupling *Coupling, retimer *template.Retimer) *tables {
+func uploadTables(arena *compute.Arena, stream compute.Stream, space *spikes.Space, c clock, basis []float32, coupling *Coupling, retimer *template.Retimer) *tables {
 	var delayed, shapes []float32
 	for tick := range compute.Ticks {
 		components := template.Delay(basis, float64(tick)/compute.Ticks)
 		delayed = append(delayed, components...)
 		for i := range components {
-			shapes = append(shapes, components[i%space.Length*compute.Components+i/space.Length])
+			shapes = append(shapes, components[i%c.length*compute.Components+i/c.length])
 		}
 	}
 	windows := make([]int32, len(space.Sites))
 	for site := range windows {
 		windows[site] = int32(space.WindowAround(site, space.Window))
 	}
-	detector := make([]float32, numeric.RoundUp(int(detectorSeconds*space.SampleRate*0.8), 16))
-	lead := min(len(detector)*3/8, space.Before)
-	taps := basis[space.Before-lead : min(space.Before-lead+len(detector), space.Length)]
+	detector := make([]float32, numeric.RoundUp(c.samples(detectorSeconds), 16))
+	lead := min(len(detector)*3/8, c.before)
+	taps := basis[c.before-lead : min(c.before-lead+len(detector), c.length)]
 	simd.AddScaled(detector[:len(taps)], taps, 1/numeric.Sqrt(simd.Dot(taps, taps)))
 	pool := newPool(space)
 	return &tables{
 		geometry: compute.Geometry{
 			Sites: len(space.Sites), Window: space.Window, WideWindow: space.WideWindow,
-			Length: space.Length, Before: space.Before, LagTicks: int(retimer.LagTicks), Reach: coupling.reach,
+			Length: c.length, Before: c.before, LagTicks: int(retimer.LagTicks), Reach: coupling.reach,
 			Windows:       compute.Upload(arena, stream, windows),
 			Basis:         compute.Upload(arena, stream, delayed),
 			Shapes:        compute.Upload(arena, stream, shapes),

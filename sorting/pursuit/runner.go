@@ -34,6 +34,7 @@ type Runner struct {
 	device    compute.Device
 	recording recording.Recording
 	plan      *preprocess.Plan
+	clock     clock
 	arena     *compute.Arena
 	tables    *tables
 	groups    []compute.Range // by site
@@ -41,17 +42,18 @@ type Runner struct {
 	workers   []*Worker
 	kept      map[spikes.Span]*kept
 	crowded   atomic.Bool // memory ran out while frames were being kept
-	batch     int         // samples that a batch owns
+	batch     int         // samples of the signal that a batch owns
 	margin    int         // samples of context on either side
 }
 
 // NewRunner takes as many streams as the device's memory allows, and shortens batches only if
 // not even one fits. Close it when done.
 func NewRunner(device compute.Device, rec recording.Recording, plan *preprocess.Plan, space *spikes.Space) (*Runner, error) {
-	retimer := template.NewRetimer(plan.Basis, space.SampleRate)
+	c := newClock(space, plan.Step)
+	retimer := template.NewRetimer(plan.Basis, c.rate)
 	r := &Runner{
 		Space: space, Coupling: newCoupling(space, plan.Basis, retimer.LagTicks), Retimer: retimer, device: device, recording: rec, plan: plan,
-		arena: compute.NewArena(device), margin: numeric.RoundUp(2*space.Length, compute.CellSamples),
+		arena: compute.NewArena(device), clock: c, margin: numeric.RoundUp(2*c.length, compute.CellSamples),
 	}
 	r.firsts = map[int][]int{space.Window: make([]int, len(space.Sites)), space.WideWindow: make([]int, len(space.Sites))}
 	for site := range space.Sites {
@@ -66,7 +68,7 @@ func NewRunner(device compute.Device, rec recording.Recording, plan *preprocess.
 		compute.Features{Geometry: geometry, Sites: space.Window}, compute.Features{Geometry: geometry, Sites: space.WideWindow})
 	stream := device.NewStream()
 	defer stream.Close()
-	r.tables = uploadTables(r.arena, stream, space, plan.Basis, r.Coupling, retimer)
+	r.tables = uploadTables(r.arena, stream, space, c, plan.Basis, r.Coupling, retimer)
 	err := errors.Join(r.arena.Err(), stream.Wait())
 	if err == nil {
 		err = r.hire()
@@ -80,15 +82,15 @@ func NewRunner(device compute.Device, rec recording.Recording, plan *preprocess.
 
 func (r *Runner) hire() error {
 	info, rows := r.device.Info(), len(r.plan.Inputs)
-	samples := int(maxBatchSeconds * r.Space.SampleRate)
+	samples := r.clock.samples(numeric.Knob("BATCH", maxBatchSeconds))
 	if !info.GPU {
 		samples = min(samples, max(cpuBatchValues/rows, 4*minBatch))
 	}
-	sampleBytes := int64(max(4*rows, r.recording.Info().FrameBytes()))
+	sampleBytes := int64(r.clock.step * max(4*rows, r.recording.Info().FrameBytes()))
 	samples = int(min(int64(samples), info.MaxBufferBytes/sampleBytes-2*minBatch))
 	for r.batch = numeric.RoundUp(max(samples, minBatch), compute.CellSamples); ; r.batch = numeric.RoundUp(r.batch/2, compute.CellSamples) {
 		// Half of the memory is left for templates and clustering.
-		count := int(min(int64(info.Streams), max(info.MemoryBytes/2/(5*sampleBytes*int64(r.batch)), 1)))
+		count := int(min(int64(info.Streams), max(info.MemoryBytes/2/(4*sampleBytes*int64(r.batch)), 1)))
 		workers, errs := make([]*Worker, count), make([]error, count)
 		workers[0], errs[0] = newWorker(r)
 		if errors.Is(errs[0], compute.ErrOutOfMemory) && r.batch > minBatch {
@@ -140,7 +142,7 @@ func (r *Runner) Close() {
 func (r *Runner) Batches(spans ...spikes.Span) (batches []spikes.Span) {
 	for _, span := range spans {
 		for first := span.First; first < span.End; {
-			end := min(first+int64(r.batch), span.End, preprocess.Segment(r.recording.Info(), first).End)
+			end := min(first+int64(r.batch*r.clock.step), span.End, preprocess.Segment(r.recording.Info(), first).End)
 			batches, first = append(batches, spikes.Span{First: first, End: end}), end
 		}
 	}

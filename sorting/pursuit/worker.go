@@ -12,7 +12,8 @@ import (
 	"winnow/sorting/spikes"
 )
 
-// Worker is one stream with a batch loaded. Times in events and requests count from Origin.
+// Worker is one stream with a batch loaded. Times in events and requests are the signal's, and
+// count from the recording's sample Origin.
 type Worker struct {
 	Batch  spikes.Span
 	Origin int64
@@ -22,7 +23,7 @@ type Worker struct {
 	stream      compute.Stream
 	conditioner *preprocess.Conditioner
 	samples     int           // loaded, margins included
-	usable      []spikes.Span // from Origin: the segment, less what was blanked
+	usable      []spikes.Span // the segment, less what was blanked
 	templates   compute.Templates
 	moving      *Bank // set if templates are evaluated anew for each batch
 	events      compute.Events
@@ -58,20 +59,20 @@ func (w *Worker) close() {
 
 func (w *Worker) load(batch spikes.Span) error {
 	r := w.runner
-	w.Batch, w.Origin = batch, batch.First-int64(r.margin)
-	w.samples = numeric.RoundUp(int(batch.End-batch.First), compute.CellSamples) + 2*r.margin
+	step := r.clock.step
+	w.Batch, w.Origin = batch, batch.First-int64(r.margin*step)
+	w.samples = numeric.RoundUp(int(batch.End-batch.First), compute.CellSamples*step)/step + 2*r.margin
 	w.events.Rows = w.samples / compute.CellSamples
 	segment := preprocess.Segment(r.recording.Info(), batch.First)
 	blanked, err := w.condition(segment)
 	if err != nil {
 		return err
 	}
-	w.usable = append(w.usable[:0], spikes.Span{First: segment.First - w.Origin})
+	w.usable = append(w.usable[:0], segment)
 	for _, span := range blanked {
-		w.usable[len(w.usable)-1].End = min(span.First, segment.End-w.Origin)
-		w.usable = append(w.usable, spikes.Span{First: max(span.End, segment.First-w.Origin)})
+		w.usable[len(w.usable)-1].End = min(span.First, segment.End)
+		w.usable = append(w.usable, spikes.Span{First: max(span.End, segment.First), End: segment.End})
 	}
-	w.usable[len(w.usable)-1].End = segment.End - w.Origin
 	if w.moving != nil {
 		w.moving.evaluate(w.templates.Values.Host(), r.Space, (batch.First+batch.End)/2)
 		w.templates.Values.Push(w.stream, w.templates.Values.Len())
@@ -96,11 +97,13 @@ func (w *Worker) Candidates(site int) []int32 {
 
 // Time is the sample of the recording that is nearest to a tick of this batch.
 func (w *Worker) Time(tick int32) int64 {
-	return w.Origin + int64((tick+compute.Ticks/2)/compute.Ticks)
+	return w.Origin + int64((tick*int32(w.runner.clock.step)+compute.Ticks/2)/compute.Ticks)
 }
 
 // Tick is the tick of a sample of the recording.
-func (w *Worker) Tick(time int64) int32 { return int32(time-w.Origin) * compute.Ticks }
+func (w *Worker) Tick(time int64) int32 {
+	return int32(time-w.Origin) * compute.Ticks / int32(w.runner.clock.step)
+}
 
 // Owns tells whether a tick lies in the batch proper, outside its margins.
 func (w *Worker) Owns(tick int32) bool {
@@ -109,17 +112,17 @@ func (w *Worker) Owns(tick int32) bool {
 
 // findPeaks queues the detection of peaks in the residual.
 func (w *Worker) findPeaks(reset bool) {
-	t, space, spare := w.runner.tables, w.runner.Space, w.conditioner.Spare
+	t, c, spare := w.runner.tables, w.runner.clock, w.conditioner.Spare
 	// A fit wanders from its event, and a waveform's window must stay inside the batch.
 	const room = compute.MaxWander + 1
-	shadow := min(int(shadowSeconds*space.SampleRate), compute.CellSamples)
+	shadow := min(c.samples(shadowSeconds), compute.CellSamples)
 	w.stream.Run(compute.Search{
-		Filter: compute.Filter{In: w.conditioner.Signal, Out: spare[0], Rows: len(space.Sites), Samples: w.samples, Taps: t.detector, Length: t.detector.Len(), Square: true},
+		Filter: compute.Filter{In: w.conditioner.Signal, Out: spare[0], Rows: t.geometry.Sites, Phases: 1, Samples: w.samples, Taps: t.detector, Length: t.detector.Len(), Square: true},
 		Mix:    compute.Mix{In: spare[0], Out: spare[1], Samples: w.samples, Band: t.pool},
 		Peaks: compute.Peaks{
 			Geometry: &t.geometry, Energy: spare[1], Lead: t.lead, Events: w.events, Reset: reset,
-			First: max(space.Before+room, t.lead+shadow, compute.CellSamples), End: w.samples - (space.Length - space.Before) - room,
-			Near: min(max(int(nearSeconds*space.SampleRate), 1), shadow), Shadow: shadow,
+			First: max(c.before+room, t.lead+shadow, compute.CellSamples), End: w.samples - (c.length - c.before) - room,
+			Near: min(max(c.samples(nearSeconds), 1), shadow), Shadow: shadow,
 		},
 	})
 }
@@ -170,7 +173,7 @@ func (w *Worker) collectEvents() ([]compute.Event, error) {
 			if event.Fit.Unit == compute.NoUnit {
 				event.Fit.Tick = event.Tick
 			}
-			sample := w.Time(event.Fit.Tick) - w.Origin
+			sample := w.Time(event.Fit.Tick)
 			if slices.ContainsFunc(w.usable, func(span spikes.Span) bool { return sample >= span.First && sample < span.End }) {
 				w.found = append(w.found, event)
 			}

@@ -22,13 +22,15 @@ type Retimer struct {
 	LagTicks int32
 	// Reach is the lag beyond which two waveforms have nothing in common.
 	Reach    int32
+	rate     float64
 	matrices []func() []float32
 }
 
-// NewRetimer takes the Components × Length basis.
+// NewRetimer takes the Components × Length basis of a signal with that sample rate.
 func NewRetimer(basis []float32, rate float64) *Retimer {
 	length := len(basis) / components
-	r := &Retimer{LagTicks: int32(math.Round(lagSeconds * rate * compute.Ticks)), Reach: int32(length * compute.Ticks)}
+	r := &Retimer{Reach: int32(length * compute.Ticks), rate: rate}
+	r.LagTicks = r.Ticks(lagSeconds)
 	for lag := -r.Reach; lag <= r.Reach; lag++ {
 		r.matrices = append(r.matrices, sync.OnceValue(func() []float32 {
 			matrix := make([]float32, components*components)
@@ -37,6 +39,11 @@ func NewRetimer(basis []float32, rate float64) *Retimer {
 		}))
 	}
 	return r
+}
+
+// Ticks is the lag nearest to a time.
+func (r *Retimer) Ticks(seconds float64) int32 {
+	return int32(math.Round(seconds * r.rate * compute.Ticks))
 }
 
 // Matrix turns a row of components taken at one time into those taken lag later.

@@ -16,6 +16,8 @@ type Template struct {
 	Coefficients []float32 // Curves.Terms × WideWindow × spikes.Components
 	RateHz       float32
 	ScaleSpread  float32 // deviation of its spikes' sizes, as a share of the mean
+	// Satellite marks a far part of other units' waveforms. It is subtracted, but its spikes are not kept.
+	Satellite bool
 }
 
 // Prior is what a fit of the template costs, and how far it may be scaled.
@@ -30,7 +32,7 @@ func (t *Template) Prior() compute.Unit {
 	)
 	return compute.Unit{
 		First:    int32(t.First),
-		Penalty:  basePenalty + 2*float32(math.Log(independentHz/max(float64(t.RateHz), 0.01))),
+		Penalty:  basePenalty + extra + 2*float32(math.Log(independentHz/max(float64(t.RateHz), 0.01))),
 		MinScale: minScale, MaxScale: maxScale,
 		Stiffness: 1 / (t.ScaleSpread * t.ScaleSpread),
 	}
@@ -88,3 +90,5 @@ func Rewindow(dst []float32, first int, src []float32, srcFirst int) {
 		copy(dst[(from-first)*n:], src[(from-srcFirst)*n:(to-srcFirst)*n])
 	}
 }
+
+var extra = float32(numeric.Knob("PEN", 0))

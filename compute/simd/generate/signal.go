@@ -9,7 +9,7 @@ import (
 // fir filters eight vectors of samples at a time. Taps one vector apart read the same inputs one
 // place apart, so each unaligned load serves two multiplications. A last vector of taps goes alone.
 func (w width) fir(name string) {
-	function(name, "func(dst, src, taps *float32, blocks, tapVectors, square int)")
+	function(name, "func(dst, src, taps *float32, blocks, tapVectors, mode int)")
 	dst, src, lanes := argument("dst"), argument("src"), w.bytes/floatBytes
 	repeat("block", argument("blocks"), func() {
 		sums := w.zeros(8)
@@ -48,8 +48,14 @@ func (w width) fir(name string) {
 			}
 		}
 		build.Label("summed")
-		square := argument("square")
-		build.TESTQ(square, square)
+		const add, square = 1, 2 // as in simd.FIRMode
+		build.TESTQ(operand.U32(add), argument("mode"))
+		build.JZ(operand.LabelRef("added"))
+		for i, sum := range sums {
+			build.VADDPS(at(dst, i*w.bytes), sum, sum)
+		}
+		build.Label("added")
+		build.TESTQ(operand.U32(square), argument("mode"))
 		build.JZ(operand.LabelRef("store"))
 		for _, sum := range sums {
 			build.VMULPS(sum, sum, sum)
