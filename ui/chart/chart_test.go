@@ -146,20 +146,20 @@ func TestCurveKeepsANarrowPeak(t *testing.T) {
 
 func TestSharedCells(t *testing.T) {
 	owners := func(rank int) (colors []Style) {
-		c := New(4, 1)
+		c := New(12, 1)
 		dots := c.Dots()
-		dots.Series(Ink{Shades: []Style{red}, Rank: rank}).Line(image.Pt(0, 1), image.Pt(7, 1))
-		dots.Series(Ink{Shades: []Style{blue}}).Line(image.Pt(0, 1), image.Pt(7, 1))
+		dots.Series(Ink{Shades: []Style{red}, Rank: rank}).Line(image.Pt(0, 1), image.Pt(23, 1))
+		dots.Series(Ink{Shades: []Style{blue}}).Line(image.Pt(0, 1), image.Pt(23, 1))
 		dots.Draw()
 		for _, cell := range c.cells {
 			colors = append(colors, cell.style)
 		}
 		return colors
 	}
-	if got := owners(0); got[0] != red || got[1] != blue || got[2] != red {
+	if got := owners(0); got[0] != red || got[5] != blue || got[10] != red {
 		t.Errorf("equal curves should alternate: %v", got)
 	}
-	if got := owners(1); got[0] != red || got[1] != red {
+	if got := owners(1); got[0] != red || got[5] != red {
 		t.Errorf("the higher rank should own every cell: %v", got)
 	}
 }

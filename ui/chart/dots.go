@@ -31,8 +31,8 @@ type Ink struct {
 // Dots collects series of dots for a canvas.
 //
 // A cell has one colour. Where series of one rank share a cell, their dots are joined, and the colour
-// goes to the series with the larger share of its own points there; near ties alternate, so that two
-// equal curves both stay visible.
+// goes to the series with much the larger share of its own points there. Otherwise they take turns in
+// short runs, so that equal curves all stay visible at the cost of few escape codes.
 type Dots struct {
 	W, H   int // in dots
 	canvas Canvas
@@ -120,13 +120,14 @@ func toDot(place float64) int {
 
 // Draw puts the dots on the canvas.
 func (d *Dots) Draw() {
+	const run = 5
 	for _, series := range d.series {
 		series.gauge()
 	}
 	for y := range d.canvas.H {
 		for x := range d.canvas.W {
 			i := y*d.canvas.W + x
-			owner, dots := d.resolve(i, (x+y)%2 == 1)
+			owner, dots := d.resolve(i, x/run+y)
 			if owner == nil {
 				continue
 			}
@@ -140,21 +141,27 @@ func (d *Dots) Draw() {
 }
 
 // resolve gives the series that colours cell i, and the dots to show there.
-func (d *Dots) resolve(i int, laterWinsTies bool) (owner *Series, dots uint8) {
-	const tie = 1.15
+func (d *Dots) resolve(i, turn int) (owner *Series, dots uint8) {
+	const tie = 2.5
+	rank, most := math.MinInt, 0.0
 	for _, series := range d.series {
-		switch {
-		case series.dots[i] == 0:
-		case owner == nil || series.ink.Rank > owner.ink.Rank:
-			owner, dots = series, series.dots[i]
-		case series.ink.Rank == owner.ink.Rank:
-			dots |= series.dots[i]
-			if ratio := series.share(i) / owner.share(i); ratio > tie || laterWinsTies && ratio > 1/tie {
-				owner = series
-			}
+		if series.dots[i] != 0 && series.ink.Rank > rank {
+			rank, most, dots = series.ink.Rank, 0, 0
+		}
+		if series.dots[i] != 0 && series.ink.Rank == rank {
+			most, dots = max(most, series.share(i)), dots|series.dots[i]
 		}
 	}
-	return owner, dots
+	tied := make([]*Series, 0, 8)
+	for _, series := range d.series {
+		if series.dots[i] != 0 && series.ink.Rank == rank && series.share(i)*tie >= most {
+			tied = append(tied, series)
+		}
+	}
+	if len(tied) == 0 {
+		return nil, 0
+	}
+	return tied[turn%len(tied)], dots
 }
 
 func (s *Series) share(i int) float64 { return float64(s.counts[i]) / float64(s.total) }

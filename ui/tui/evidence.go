@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/semaphore"
 
 	"winnow/recording"
 	"winnow/sorting/metrics"
@@ -18,6 +21,7 @@ import (
 // evidence is everything about the selection that is computed in the background.
 type evidence struct {
 	tiles      map[paneID]*latest[tileKey, tile]
+	easels     *semaphore.Weighted // for drawing tiles; they leave a core to the keys and the renderer
 	likenesses likenesses
 	split      latest[unitKey, *propose.SplitProposal]
 
@@ -28,6 +32,11 @@ type evidence struct {
 
 	traceUnit int32 // the unit that the traces were last moved to
 	seeking   bool
+}
+
+func newEvidence() evidence {
+	easels := semaphore.NewWeighted(int64(max(runtime.GOMAXPROCS(0)-1, 1)))
+	return evidence{tiles: map[paneID]*latest[tileKey, tile]{}, easels: easels, traceUnit: noUnit}
 }
 
 // unitKey is a unit as it is in one state of the sorting. Labels and notes do not change it.
@@ -75,7 +84,8 @@ func (w *workbench) tileKey(at placed) tileKey {
 }
 
 func (w *workbench) syncEvidence() {
-	known := w.syncSimilar()
+	w.syncSimilar()
+	known := !w.awaitsPartner()
 	if w.page == proposalsPage && w.snapshot != nil && w.browsing() && !w.reshaping() { // an edit has the processor first
 		w.syncProposals()
 	} else {
@@ -126,6 +136,7 @@ func (w *workbench) syncTile(at placed) {
 	key, draw := w.tileKey(at), paneSpecs[at.pane].chart
 	scene := panes.Scene{Options: key.options, Look: key.look, Recording: key.recording}
 	scene.Snapshot, scene.Units = w.shown()
+	easels := w.easels
 	var obstacle error
 	switch {
 	case at.pane == tracesPane && w.recording == nil && w.recordingErr == nil:
@@ -136,6 +147,10 @@ func (w *workbench) syncTile(at placed) {
 		obstacle = errors.New("no unit is selected")
 	}
 	w.tiles[at.pane].want(w.crew, key, func(ctx context.Context) (t tile, err error) {
+		if err := easels.Acquire(ctx, 1); err != nil {
+			return t, err
+		}
+		defer easels.Release(1)
 		t.canvas = chart.New(key.size.X, key.size.Y)
 		if err = obstacle; err == nil && t.canvas.W > 0 && t.canvas.H > 0 {
 			t.Drawn, err = draw(ctx, scene, t.canvas)
@@ -158,7 +173,7 @@ func (w *workbench) drawTile(pane paneID, c chart.Canvas) (caption string) {
 	if pane == toolPane {
 		return w.drawTool(c)
 	}
-	if !slot.fresh() {
+	if !slot.fresh() || w.awaitsPartner() {
 		return slot.value.Caption + " …"
 	}
 	return slot.value.Caption

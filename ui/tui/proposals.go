@@ -87,6 +87,9 @@ func (w *workbench) drawProposals(c chart.Canvas) (caption string) {
 	}, func(i int) { w.clicked(func() { w.moveProposal(i - w.proposalList.cursor) }) })
 	switch {
 	case !w.merges.fresh() || w.splits.held != w.merges.held:
+		if len(w.proposals) == 0 {
+			c.Centered("Comparing each unit with its neighbours…", l.Muted)
+		}
 		return "searching…"
 	case cmp.Or(w.merges.err, w.splits.err) != nil:
 		c.Centered(cmp.Or(w.merges.err, w.splits.err).Error(), l.Error)

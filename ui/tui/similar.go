@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"winnow/session"
 	"winnow/sorting/metrics"
@@ -14,11 +15,15 @@ import (
 	"winnow/ui/tui/panes"
 )
 
+// partnerWait is how long the charts wait for a unit's partner, so as not to be drawn twice.
+const partnerWait = 60 * time.Millisecond
+
 // likenesses remembers the similar units of each unit that has been, or may soon be, under the cursor.
 type likenesses struct {
 	sorting *metrics.Sorting
 	known   map[int32][]propose.Partner
 	pending map[int32]bool
+	overdue map[int32]bool // false from when the cursor reaches a unit, true after partnerWait
 }
 
 // pairing says which of the similar units, if any, is drawn beside the unit under the cursor.
@@ -36,7 +41,7 @@ const (
 	alone
 )
 
-func alike(p propose.Partner) bool { return p.Score > 0.05 || p.Similarity >= 0.85 }
+func alike(p propose.Partner) bool { return p.Score > 0.02 }
 
 // similarTo gives a unit's neighbours, the likeliest partner first, and whether they are known yet.
 func (w *workbench) similarTo(id int32) (similar []propose.Partner, known bool) {
@@ -49,7 +54,7 @@ func (w *workbench) similarTo(id int32) (similar []propose.Partner, known bool) 
 // findSimilar starts on a unit's neighbours, unless as many searches as most are running.
 func (w *workbench) findSimilar(id int32, most int) {
 	if w.likenesses.sorting != w.snapshot.Sorting {
-		w.likenesses = likenesses{w.snapshot.Sorting, map[int32][]propose.Partner{}, map[int32]bool{}}
+		w.likenesses = likenesses{w.snapshot.Sorting, map[int32][]propose.Partner{}, map[int32]bool{}, map[int32]bool{}}
 	}
 	l := w.likenesses
 	if _, known := l.known[id]; known || l.pending[id] || len(l.pending) >= most {
@@ -62,20 +67,32 @@ func (w *workbench) findSimilar(id int32, most int) {
 	})
 }
 
-// syncSimilar reports whether the charts can be drawn: they wait only for a partner that was asked for.
-func (w *workbench) syncSimilar() bool {
+func (w *workbench) syncSimilar() {
 	if w.current() == nil {
-		return true
+		return
 	}
 	w.findSimilar(w.unit, 2)
 	similar, known := w.similarTo(w.unit)
+	if id, overdue := w.unit, w.likenesses.overdue; !known {
+		if _, timed := overdue[id]; !timed {
+			overdue[id] = false
+			w.app.after(partnerWait, func() { overdue[id] = true })
+		}
+	}
 	if wanted := w.pairing.wanted; known && wanted != nil {
 		w.pairing = pairing{}
 		if at := slices.IndexFunc(similar, func(p propose.Partner) bool { return p.Other == *wanted }); at >= 0 {
 			w.pairing.cursor, w.pairing.mode = at, paired
 		}
 	}
-	return w.pairing.wanted == nil
+}
+
+// awaitsPartner reports whether the charts are held back until the similar units are known.
+func (w *workbench) awaitsPartner() bool {
+	if _, known := w.similarTo(w.unit); known || w.current() == nil || !w.browsing() || w.page == proposalsPage {
+		return false
+	}
+	return w.pairing.wanted != nil || !w.likenesses.overdue[w.unit]
 }
 
 // lookAhead finds the similar units of the rows that the cursor is likely to reach next.

@@ -38,9 +38,10 @@ func (l *list) move(by, rows int) { l.cursor = max(min(l.cursor+by, rows-1), 0) 
 
 // draw scrolls so that the cursor is in view, and draws each visible row on a canvas of its own.
 func (l *list) draw(a *app, c chart.Canvas, rows int, row func(c chart.Canvas, i int), choose func(i int)) {
-	ahead := min(2, (c.H-1)/2)
-	l.height = c.H
-	l.top = max(min(max(l.top, l.cursor+ahead+1-c.H), l.cursor-ahead, rows-c.H), 0)
+	if ahead := min(2, (c.H-1)/2); l.cursor < l.top+ahead || l.cursor >= l.top+c.H-ahead {
+		l.top = l.cursor - c.H/2 // in one jump: scrolling redraws every row, which a slow link feels
+	}
+	l.height, l.top = c.H, max(min(l.top, rows-c.H), 0)
 	for i := l.top; i < min(l.top+c.H, rows); i++ {
 		line := c.Rows(i-l.top, 1)
 		row(line, i)

@@ -45,9 +45,7 @@ type message struct {
 }
 
 func newWorkbench(a *app, o opened) *workbench {
-	w := &workbench{app: a, keys: workbenchKeys(), options: panes.DefaultOptions(), selection: newSelection()}
-	w.evidence.tiles = map[paneID]*latest[tileKey, tile]{}
-	w.traceUnit = noUnit
+	w := &workbench{app: a, keys: workbenchKeys(), options: panes.DefaultOptions(), selection: newSelection(), evidence: newEvidence()}
 	w.turnTo(tracesPage)
 	w.attach(o)
 	return w

@@ -136,6 +136,9 @@ func (l *Look) Shadow(place int) chart.Ink { return chart.Ink{Shades: l.shades(p
 // Cloud is the ink of that unit's points, shaded by density, when so many units share a chart.
 func (l *Look) Cloud(place, units int) chart.Ink {
 	ink := chart.Ink{Shades: l.shades(place), Rank: 2}
+	if units > 1 { // the dim shades of two units are hard to tell apart
+		ink.Shades = []chart.Style{ink.Shades[1], ink.Shades[1], ink.Shades[2]}
+	}
 	if !l.Colored && units > 1 {
 		ink.Mark = marks[place%len(marks)]
 	}
