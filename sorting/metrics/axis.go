@@ -133,7 +133,7 @@ func (s *Sorting) discriminants(ids []int32, models []*Model) []Axis {
 	for mean := range slices.Chunk(means, dims) {
 		gauge.Discriminant(mean)
 	}
-	directions, _ := linear.Principal(linear.Scatter(means, dims), dims, min(len(models)-1, 2), nil)
+	directions, _ := linear.Principal(linear.Scatter(nil, means, dims), dims, min(len(models)-1, 2), nil)
 	// Two units leave the second axis free: it shows size.
 	directions = linear.Extend(directions, centre)
 	var axes []Axis

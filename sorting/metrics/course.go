@@ -18,35 +18,40 @@ type Course struct {
 	Low, High float64 // the range over the unit's spikes, µm or samples
 }
 
-func newCourse(space *spikes.Space, site int, times []int64) Course {
-	c := Course{Group: space.Sites[site].Group, DepthUM: space.Sites[site].Y}
+// newCourse also gives the spikes' places.
+func newCourse(set *spikes.Set, site int, indices []int32) (c Course, places []float64) {
+	space := set.Space
+	c = Course{Group: space.Sites[site].Group, DepthUM: space.Sites[site].Y}
 	c.Drift = space.Drift != nil && len(space.Drift.Groups[c.Group].DepthsUM) > 0
-	values := make([]float64, len(times))
-	for i, t := range times {
-		values[i] = c.value(space, t)
+	places = make([]float64, len(indices))
+	for i, index := range indices {
+		places[i] = c.Value(space, set.Spikes[index].Time)
 	}
-	c.Low, c.High = floats.Min(values), floats.Max(values)
-	return c
+	c.Low, c.High = floats.Min(places), floats.Max(places)
+	for i, value := range places {
+		places[i] = c.placeOf(value)
+	}
+	return c, places
 }
 
-func (c *Course) value(space *spikes.Space, time int64) float64 {
+// Value is the shift in µm at a time, or else the time.
+func (c *Course) Value(space *spikes.Space, time int64) float64 {
 	if c.Drift {
 		return float64(space.Drift.At(c.Group, time, c.DepthUM))
 	}
 	return float64(time)
 }
 
-// offset maps the unit's range to -1..1; it is larger at times unlike any at which the unit fired.
-func (c *Course) offset(space *spikes.Space, time int64) float64 {
+func (c *Course) placeOf(value float64) float64 {
 	if c.High == c.Low {
 		return 0
 	}
-	return (2*c.value(space, time) - c.Low - c.High) / (c.High - c.Low)
+	return min(max((2*value-c.Low-c.High)/(c.High-c.Low), -1), 1)
 }
 
 // Place is where a time lies in the unit's range, from -1 to 1.
 func (c *Course) Place(space *spikes.Space, time int64) float64 {
-	return min(max(c.offset(space, time), -1), 1)
+	return c.placeOf(c.Value(space, time))
 }
 
 // polynomial holds coefficients from the constant up.

@@ -20,10 +20,10 @@ func movement(v *Values, depths []float64, edges []int) {
 	if minutes := len(edges) - 1; minutes < 2 || 2*len(medians) < minutes {
 		return
 	}
-	mean, deviation := stat.PopMeanStdDev(medians, nil)
-	v[DriftPTP], v[DriftSTD] = floats.Max(medians)-floats.Min(medians), deviation
+	v[DriftPTP], v[DriftSTD] = floats.Max(medians)-floats.Min(medians), stat.PopStdDev(medians, nil)
+	middle := median(medians)
 	for i := range medians {
-		medians[i] = math.Abs(medians[i] - mean)
+		medians[i] = math.Abs(medians[i] - middle)
 	}
 	v[DriftMAD] = median(medians)
 }

@@ -13,86 +13,138 @@ const (
 	// detectionNorm is where the sorter's detector finds half of a neuron's spikes.
 	detectionNorm = 6.5
 	// Below crowdedNorm countless distant neurons look alike, and a cluster is rarely just one of them.
-	crowdedNorm = 9.0
+	crowdedNorm = 8.75
 )
 
 // errorRates are a unit's estimated shares of false and missed spikes, each with its main cause.
 type errorRates struct {
 	False, Missed           float64
 	falseCause, missedCause cause
-	// risk is the probability that the unit is over a fifth false, which the mean alone does not tell.
+	twin                    cause // the unit that holds most of the neuron's other spikes
+	// risk is the probability that the errors pass a fifth, which their mean alone does not tell.
 	risk float64
-	gap  Gap
+	// blind is set where neither features nor refractory violations could have shown contamination.
+	blind bool
 }
 
-// cause keeps the largest contribution that it is offered.
+// cause keeps the largest contribution that it is offered, unless that is negligible.
 type cause struct {
 	size float64
 	text string
 }
 
 func (c *cause) offer(size float64, format string, args ...any) {
-	if size > c.size {
+	if size > max(c.size, 0.005) {
 		*c = cause{size, fmt.Sprintf(format, args...)}
 	}
 }
 
 // estimate starts from what the mixture of the unit and its rivals says, adds a second cluster
 // within it and the detection threshold, and lets refractory violations correct the false share.
-func (s *Sorting) estimate(id int32, rivals []int32) errorRates {
-	e := errorRates{gap: s.train(id).Gap}
-	n := float64(len(s.Spikes(id)))
-	var foreign, lost float64 // as multiples of n
-	var doubled float64
+func (s *Sorting) estimate(id int32, rivals []int32, v violations) errorRates {
+	var e errorRates
+	r := s.weighRivals(id, rivals, &e)
+	prior := contaminationPrior{seen: r.taken, unseen: 0.3}
+	undetected, second := math.NaN(), 0.0
+	if m := s.Model(id); m != nil {
+		modes := s.Modes(id)
+		if modes.Two() {
+			second = modes.Distinct() * modes.Minor
+			prior.seen += second
+			e.falseCause.offer(second, "it holds two clusters")
+		}
+		prior.unseen, prior.crowded = 0.05, m.Crowded()
+		undetected = max(belowThreshold(modes.along), faint(m.Strength()))
+		e.missedCause.offer(undetected, "its spikes reach down to the detection threshold")
+		e.falseCause.offer(prior.crowded/4, "it is as small as the background neurons")
+	} else {
+		e.blind = v.Chance < 1
+	}
+	prior.seen = min(prior.seen, 0.5)
+	kept := r.kept / (1 + r.given)
+	if e.Missed = 1 - (1-undetected)*kept; !math.IsNaN(e.Missed) {
+		kept = 1 - e.Missed
+	}
+	e.missedCause.offer(e.twin.size, "%s", e.twin.text)
+
+	counted := (1 - r.doubled) * (1 - v.echoes)
+	e.falseCause.offer(v.echoes, "it counts some of its own spikes twice")
+	e.False, e.risk = prior.given(v.Gap, 1-0.8/(kept*counted))
+	if v.Observed > 0 {
+		e.falseCause.offer(e.False-prior.seen, "its refractory gap is filled (%.0f close pairs, %.1f by chance)", v.Observed, v.Chance)
+	}
+	// The odds of a second neuron have weighed the gap already.
+	e.False = 1 - (1-max(e.False, second))*counted
+	return e
+}
+
+// rivalry is what a unit's rivals explain of its errors, in shares of its spikes.
+type rivalry struct {
+	taken, given float64 // across the borders with other neurons
+	doubled      float64 // counted by a larger unit too
+	kept         float64 // of the neuron, where other units may be the same one
+}
+
+func (s *Sorting) weighRivals(id int32, rivals []int32, e *errorRates) rivalry {
+	r, n := rivalry{kept: 1}, float64(len(s.Spikes(id)))
+	var coincidence float64 // the most with any commoner unit
+	var host struct {
+		id            int32
+		odds, portion float64
+	}
+	host.odds = math.Inf(-1)
 	for _, rival := range rivals {
-		size := float64(len(s.Spikes(rival))) / n
-		if s.HasFeatures() && !s.Resembles(id, rival) && !s.Coincide(id, rival) {
+		size, glance := float64(len(s.Spikes(rival)))/n, s.Glance(id, rival)
+		if size > 1 {
+			coincidence = max(coincidence, glance.Doubled)
+		}
+		if odds := s.offshootOdds(id, rival); odds > host.odds {
+			host.id, host.odds, host.portion = rival, odds, size/(1+size)
+		}
+		if s.HasFeatures() && !glance.Linked() && !s.Resembles(id, rival) {
 			continue
 		}
 		pair := s.Pair(id, rival)
 		if pair.Kind == DoubleCount {
 			if pair.SizeRatio > 1 || pair.SizeRatio == 1 && rival < id {
 				share := pair.Doubled * min(size, 1)
-				doubled = max(doubled, share)
+				r.doubled = max(r.doubled, share)
 				e.falseCause.offer(share, "it counts spikes of unit %d again", rival)
 			}
 			continue
 		}
 		same := pair.Same()
-		lost += same * size
-		e.missedCause.offer(same*size, "unit %d looks like the same neuron", rival)
-		if pair.Separation < 8 {
+		r.kept *= 1 - same*size/(1+size)
+		e.twin.offer(same*size/(1+size), "unit %d looks like the same neuron", rival)
+		if pair.Separation < 8 && pair.ShiftUM == 0 {
 			taken, given := (1-same)*s.confusion(id, rival), (1-same)*s.confusion(rival, id)*size
-			foreign, lost = foreign+taken, lost+given
+			r.taken, r.given = r.taken+taken, r.given+given
 			e.falseCause.offer(taken, "it overlaps unit %d", rival)
 			e.missedCause.offer(given, "it overlaps unit %d", rival)
 		}
 	}
-
-	// unseen is the prior probability of contamination that features do not show.
-	unseen, undetected := 0.3, math.NaN()
-	if m := s.Model(id); m != nil {
-		modes := s.Modes(id)
-		if modes.Two() {
-			share := modes.Distinct() * modes.Minor
-			foreign += share
-			e.falseCause.offer(share, "it holds two clusters")
-		}
-		crowded := logistic(2 * (crowdedNorm - m.Strength()))
-		unseen = 0.03 + 0.96*crowded
-		undetected = max(belowThreshold(modes.along), faint(m.Strength()))
-		e.missedCause.offer(undetected/(1-undetected), "its spikes reach down to the detection threshold")
-		e.falseCause.offer(crowded/4, "it is as small as the background neurons")
+	// Collisions distort a neuron's spikes, so an offshoot keeps meeting the unit that it collides with.
+	if odds := host.odds + 20*coincidence; odds > -1 {
+		r.kept *= 1 - logistic(odds)*host.portion
+		e.twin.offer(logistic(odds)*host.portion, "it looks like a few distorted spikes of unit %d", host.id)
 	}
-	seen := min(foreign, 0.5)
-	e.False, e.risk = contamination(seen, unseen, e.gap)
-	if e.gap.Observed >= 2 {
-		e.falseCause.offer(e.False-seen, "%.0f refractory violations, against %.0f by chance", e.gap.Observed, e.gap.Chance)
-	}
-	e.False = 1 - (1-e.False)*(1-doubled)
-	e.Missed = 1 - (1-undetected)*(1-e.False)/(1-e.False+lost)
-	return e
+	return r
 }
+
+// offshootOdds are the log odds, from counts and shapes, that a unit is only the stray spikes of a far commoner one.
+func (s *Sorting) offshootOdds(id, host int32) float64 {
+	const leastRatio, alike = 20, 0.55
+	n := float64(len(s.Spikes(id)))
+	if ratio := float64(len(s.Spikes(host))) / n; ratio >= leastRatio {
+		if similarity := s.Similarity(id, host); similarity >= alike {
+			return -5.1 + 1.5*math.Log(ratio/leastRatio) + 6*(similarity-alike) - math.Log(n/leastSpikes)
+		}
+	}
+	return math.Inf(-1)
+}
+
+// Crowded is the probability that a unit is too faint to be told from the background neurons.
+func (m *Model) Crowded() float64 { return logistic(2 * (crowdedNorm - m.Strength())) }
 
 // faint is the share of spikes that noise, and a 10% spread of amplitudes, push below the detector's reach.
 // The detector sees other noise than the features do, so this loss leaves no sharp edge to measure.
@@ -122,34 +174,4 @@ func belowThreshold(sizes []float64) float64 {
 		}
 	}
 	return max(1-distuv.UnitNormal.Survival(low)/(1-float64(skipped+1)/float64(len(sizes))), 0)
-}
-
-// contamination is the posterior mean of the false share c, and the probability that it passes a
-// fifth. The prior is narrow about the share seen in the features or, with probability unseen,
-// flat above it. Violations are Poisson, at 2c − 1.5c² of chance: midway between one intruding
-// neuron and many.
-func contamination(seen, unseen float64, gap Gap) (mean, risk float64) {
-	const steps, most = 150, 0.6
-	width := 0.003 + seen/2
-	var shares, logPosterior [steps]float64
-	peak := math.Inf(-1)
-	for i := range steps {
-		c := most * (float64(i) + 0.5) / steps
-		prior := (1 - unseen) * math.Exp(-math.Abs(c-seen)/width) / (width * (2 - math.Exp(-seen/width)))
-		if c > seen {
-			prior += unseen / (most - seen)
-		}
-		expected := gap.Chance*(2*c-1.5*c*c) + 1e-9
-		shares[i], logPosterior[i] = c, math.Log(prior)+gap.Observed*math.Log(expected)-expected
-		peak = max(peak, logPosterior[i])
-	}
-	total := 0.0
-	for i, c := range shares {
-		weight := math.Exp(logPosterior[i] - peak)
-		total, mean = total+weight, mean+weight*c
-		if c > 0.2 {
-			risk += weight
-		}
-	}
-	return mean / total, risk / total
 }

@@ -36,7 +36,9 @@ func firing(v *Values, set *spikes.Set, times []int64) {
 	refractory := max(samples(rate, 1), 1)
 	pairs := float64(closePairs(times, 0, refractory))
 	v[RPViolations] = pairs
-	v[RPContamination] = 1 - math.Sqrt(max(1-pairs*seconds*rate/(n*n*float64(refractory)), 0))
+	if n > 1 {
+		v[RPContamination] = 1 - math.Sqrt(max(1-pairs*seconds*rate/(n*n*float64(refractory)), 0))
+	}
 	v[SlidingRPViolation] = slidingViolation(times, rate, seconds)
 }
 

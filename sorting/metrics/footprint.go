@@ -11,7 +11,7 @@ import (
 )
 
 // leastFit is the R² below which a decay or velocity is undefined.
-const leastFit = 0.5
+const leastFit = 0.2
 
 // footprint is a template's size and timing on each site of its group.
 type footprint struct {
@@ -23,11 +23,12 @@ type footprint struct {
 
 func newFootprint(space *spikes.Space, t *Template) *footprint {
 	f := &footprint{}
+	var fine [upsampling + 3]float64
 	// refine finds the fine-grained extremum next to the sample that holds value.
-	refine := func(row []float32, value float32, pick func([]float64) int) (at int, fine float64) {
+	refine := func(row []float32, value float32, pick func([]float64) int) (at int, extreme float64) {
 		coarse := max(slices.Index(row, value), 0) * upsampling
 		from := max(coarse-upsampling/2-1, 0)
-		near := upsample(row, from, coarse+upsampling/2+2)
+		near := upsample(fine[:coarse+upsampling/2+2-from], row, from)
 		i := pick(near)
 		return from + i, near[i]
 	}
@@ -85,7 +86,7 @@ func (f *footprint) distancesFrom(site int) []float64 {
 // decay fits size = gain × exp(−decay × distance) + offset, with the gain within half of the
 // largest size and the offset at most twice the least.
 func (f *footprint) decay() float64 {
-	const leastSites = 5
+	const leastSites = 3 // as many as the fit has terms
 	distances := f.distancesFrom(floats.MaxIdx(f.size))
 	if len(f.size) < leastSites || !(floats.Max(distances) > 0) {
 		return math.NaN()
@@ -121,32 +122,48 @@ func (f *footprint) decay() float64 {
 	return math.Exp(best)
 }
 
-// velocity is the Theil-Sen slope of distance on trough time, over the sites above (1) or below (-1).
+// velocity inverts the Theil-Sen slope of trough time on distance, over the sites above (1) or below (-1).
 func (f *footprint) velocity(direction float32) float64 {
-	const leastSites = 5
+	const leastSites = 3
 	main := floats.MinIdx(f.trough)
-	var delays, distances, slopes []float64
+	var delays, distances []float64
 	for i, d := range f.distancesFrom(main) {
 		if direction*(f.sites[i].Y-f.sites[main].Y) >= 0 {
 			delays, distances = append(delays, f.troughMS[i]-f.troughMS[main]), append(distances, d)
 		}
 	}
+	slopes := make([]float64, 0, len(delays)*len(delays)/2)
 	for i := range delays {
 		for j := range i {
-			if delays[i] != delays[j] {
-				slopes = append(slopes, (distances[i]-distances[j])/(delays[i]-delays[j]))
+			if distances[i] != distances[j] {
+				slopes = append(slopes, (delays[i]-delays[j])/(distances[i]-distances[j]))
 			}
 		}
 	}
 	if len(delays) < leastSites || len(slopes) == 0 {
 		return math.NaN()
 	}
-	speed := median(slopes)
-	intercept := median(floats.AddScaledTo(make([]float64, len(delays)), distances, -speed, delays))
-	if !(stat.RSquared(delays, distances, nil, intercept, speed) >= leastFit) {
+	slowness := median(slopes)
+	intercept := median(floats.AddScaledTo(make([]float64, len(delays)), delays, -slowness, distances))
+	if !(stat.RSquared(distances, delays, nil, intercept, slowness) > leastFit) {
 		return math.NaN()
 	}
-	return speed
+	return 1 / slowness
+}
+
+// nearShare is the second largest size over the largest, or NaN where no other site is near enough to see the same neuron.
+func (f *footprint) nearShare() float64 {
+	const nearUM = 35
+	main, second, watched := floats.MaxIdx(f.size), 0.0, false
+	for i, d := range f.distancesFrom(main) {
+		if i != main {
+			second, watched = max(second, f.size[i]), watched || d <= nearUM
+		}
+	}
+	if !watched {
+		return math.NaN()
+	}
+	return second / f.size[main]
 }
 
 // farShare is the median size beyond 120 µm over the largest, or NaN where the sites do not reach so far.

@@ -33,8 +33,8 @@ func NewGauge(first, sites int, models ...*Model) *Gauge {
 	if len(factors) == 0 {
 		return g
 	}
-	gram := linear.Project(slices.Concat(factors...), factors)
-	for _, weights := range linear.Whitener(gram, len(factors), g.noise) {
+	gram := linear.Project(nil, slices.Concat(factors...), factors)
+	for _, weights := range linear.Whitener(nil, gram, len(factors), g.noise) {
 		row := make([]float32, dims)
 		for j, weight := range weights {
 			simd.AddScaled(row, factors[j], weight)
@@ -55,9 +55,12 @@ func (g *Gauge) Squared(difference []float32) float64 {
 
 // Discriminant turns a difference of means, in place, into the direction that best tells them apart.
 func (g *Gauge) Discriminant(difference []float32) []float32 {
-	original := slices.Clone(difference)
-	for _, row := range g.discount {
-		simd.AddScaled(difference, row, -simd.Dot(row, original))
+	along := make([]float32, len(g.discount))
+	for j, row := range g.discount {
+		along[j] = simd.Dot(row, difference)
+	}
+	for j, row := range g.discount {
+		simd.AddScaled(difference, row, -along[j])
 	}
 	return difference
 }

@@ -2,11 +2,6 @@ package metrics
 
 import (
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mathext"
-	"gonum.org/v1/gonum/stat"
 
 	"winnow/compute/simd"
 	"winnow/sorting/metrics/linear"
@@ -19,12 +14,15 @@ const (
 	isolationSpikes     = 1200 // foreign ones, shared equally between the rivals
 	poolSpikes          = 640  // among which nearest neighbours are sought
 	querySpikes         = 64   // of the unit, and as many of its rivals
-	nearest             = 4    // five neighbours, the spike itself being one
+	nearest             = 5
 )
 
-// cloud is a unit's sampled spikes and its rivals' on the same features.
+// cloud is a unit's sampled spikes and its rivals' on the same features. Those that do not count
+// are 0 in every row, which keeps the rows at a length that is quick to multiply.
 type cloud struct {
+	linear.Scratch
 	dims    int
+	unused  []int
 	own     []float32 // rows × dims
 	quota   int       // how many of them are a sample as dense as the rivals'
 	foreign []float32
@@ -36,46 +34,53 @@ func (s *Sorting) cloud(id int32, rivals []int32) *cloud {
 	space, m := s.Set.Space, s.Model(id)
 	sites := min(isolationSites, space.Window)
 	first := min(max(space.WindowAround(s.Site(id), sites), m.First), m.First+space.Window-sites)
-	var live []int
-	for i, mean := range m.Mean()[(first-m.First)*components:][:sites*components] {
-		if mean != 0 && i%components < isolationComponents {
-			live = append(live, i)
+	quota := min(max(isolationSpikes/len(rivals), 16), modelSpikes)
+	c := &cloud{dims: sites * components, quota: min(quota, len(m.sample))}
+	for i, mean := range m.Mean()[(first-m.First)*components:][:c.dims] {
+		if mean == 0 || i%components >= isolationComponents {
+			c.unused = append(c.unused, i)
 		}
 	}
-	quota := min(max(isolationSpikes/len(rivals), 16), modelSpikes)
-	c := &cloud{dims: len(live), quota: min(quota, len(s.Spikes(id))), foreign: make([]float32, 0, quota*len(rivals)*len(live))}
-	buffer := make([]float32, modelSpikes*sites*components)
-	add := func(rows []float32, unit int32, n int) []float32 {
-		e := s.excerpt(unit)
-		sample := numeric.Spread(e.all, n)
-		s.Model(unit).readRows(e.set, buffer, sample, first, sites)
-		at := len(rows)
-		rows = slices.Grow(rows, len(sample)*len(live))[:at+len(sample)*len(live)]
-		for i := range sample {
-			from, to := buffer[i*sites*components:], rows[at+i*len(live):][:len(live)]
-			for j, feature := range live {
-				to[j] = from[feature]
+	mean := make([]float32, c.dims)
+	add := func(rows []float32, of *Model, n int) []float32 {
+		of.MeanOn(mean, 0, first)
+		sample := numeric.Spread(of.sample, n)
+		prefetch(s.Set, sample)
+		for _, index := range sample {
+			rows = rows[:len(rows)+c.dims]
+			row := rows[len(rows)-c.dims:]
+			copy(row, mean)
+			readObserved(s.Set, row, index, first)
+			for _, feature := range c.unused {
+				row[feature] = 0
 			}
 		}
 		return rows
 	}
-	c.own = add(nil, id, modelSpikes)
+	c.own = add(c.Take(len(m.sample) * c.dims)[:0], m, len(m.sample))
+	c.foreign = c.Take(quota * len(rivals) * c.dims)[:0]
 	for _, rival := range rivals {
-		c.foreign = add(c.foreign, rival, quota)
-		c.rivals = append(c.rivals, min(quota, len(s.Spikes(rival))))
+		n := min(quota, len(s.Spikes(rival)))
+		c.foreign, c.rivals = add(c.foreign, s.Model(rival), n), append(c.rivals, n)
 	}
 	return c
 }
 
-// measure sets the isolation metrics. It moves the cloud to the unit's mean.
+func (c *cloud) freedom() int { return c.dims - len(c.unused) }
+
+// measure sets the isolation metrics, and uses up the cloud.
 func (c *cloud) measure(v *Values) {
-	if c.dims == 0 {
+	defer c.Release()
+	if c.freedom() == 0 {
 		return
 	}
 	centre := linear.Mean(c.own, c.dims)
 	linear.Subtract(c.own, centre)
 	linear.Subtract(c.foreign, centre)
-	scatter := linear.Scatter(c.own, c.dims)
+	scatter := linear.Scatter(&c.Scratch, c.own, c.dims)
+	for _, feature := range c.unused {
+		scatter[feature*c.dims+feature] = 1
+	}
 	c.mahalanobis(v, scatter)
 	v[DPrime] = c.dPrime(scatter)
 	v[NNHitRate], v[NNMissRate] = c.neighbourRates()
@@ -84,76 +89,94 @@ func (c *cloud) measure(v *Values) {
 
 func (c *cloud) mahalanobis(v *Values, scatter []float32) {
 	own, n := len(c.own)/c.dims, min(c.quota, len(c.foreign)/c.dims)
-	if own <= c.dims || n < 2 {
+	if own <= c.freedom() || n < 2 {
 		return
 	}
-	whitener := linear.Whitener(scatter, c.dims, 0)
+	whitener := linear.Whitener(&c.Scratch, scatter, c.dims, 0)
 	if whitener == nil {
 		return
 	}
-	freedom := float64(c.dims)
-	negligible := freedom + 15*math.Sqrt(2*freedom)
-	distances, sum := make([]float64, 0, len(c.foreign)/c.dims), 0.0
-	for row := range slices.Chunk(linear.Project(c.foreign, whitener), c.dims) {
-		squared := float64(simd.Dot(row, row)) * float64(own-1)
-		if distances = append(distances, squared); squared < negligible {
-			sum += mathext.GammaIncRegComp(freedom/2, squared/2)
-		}
+	distances, sum := c.Take(len(c.foreign)/c.dims), 0.0
+	whitened := linear.Project(&c.Scratch, c.foreign, whitener)
+	for i := range distances {
+		row := whitened[i*c.dims:][:c.dims]
+		distances[i] = simd.Dot(row, row) * float32(own-1)
+		sum += chiSquaredTail(float64(distances[i]), c.freedom())
 	}
-	v[IsolationDistance], v[LRatio] = ranked(distances, n-1), sum/float64(c.quota)
+	v[IsolationDistance], v[LRatio] = float64(ranked(distances, n-1)), sum/float64(c.quota)
+}
+
+// chiSquaredTail is the probability of a larger value, by the finite series that whole degrees of freedom allow.
+func chiSquaredTail(value float64, freedom int) float64 {
+	if value > float64(freedom)+25*math.Sqrt(float64(freedom)) {
+		return 0
+	}
+	x := value / 2
+	sum, term, order := 0.0, math.Exp(-x), 1.0
+	if freedom%2 == 1 {
+		sum, term, order = math.Erfc(math.Sqrt(x)), term*2*math.Sqrt(x/math.Pi), 1.5
+	}
+	for range freedom / 2 {
+		sum += term
+		term *= x / order
+		order++
+	}
+	return sum
 }
 
 func (c *cloud) dPrime(ownScatter []float32) float64 {
 	own, foreign := len(c.own)/c.dims, len(c.foreign)/c.dims
-	if c.quota+foreign <= c.dims+2 {
+	if c.quota+foreign <= c.freedom()+2 {
 		return math.NaN()
 	}
-	difference, pooled := linear.Mean(c.foreign, c.dims), linear.Scatter(c.foreign, c.dims)
+	difference, others := linear.Mean(c.foreign, c.dims), linear.Scatter(&c.Scratch, c.foreign, c.dims)
 	for i, value := range difference {
-		simd.AddScaled(pooled[i*c.dims:][:c.dims], difference, -value*float32(foreign))
+		simd.AddScaled(others[i*c.dims:][:c.dims], difference, -value*float32(foreign))
 	}
+	pooled := c.Take(len(others))
+	copy(pooled, others)
 	simd.AddScaled(pooled, ownScatter, float32(c.quota)/float32(own))
-	axis := linear.Solve(linear.Whitener(pooled, c.dims, 0), difference)
-	moments := func(rows []float32) (mean, variance float64) {
-		values := make([]float64, 0, len(rows)/c.dims)
-		for row := range slices.Chunk(rows, c.dims) {
-			values = append(values, float64(simd.Dot(axis, row)))
-		}
-		return stat.PopMeanVariance(values, nil)
+	axis := linear.Solve(linear.Whitener(&c.Scratch, pooled, c.dims, 0), difference)
+	variance := func(scatter []float32, n int) float64 {
+		return float64(simd.Dot(axis, linear.Project(&c.Scratch, scatter, [][]float32{axis}))) / float64(n)
 	}
-	ownMean, ownVariance := moments(c.own)
-	foreignMean, foreignVariance := moments(c.foreign)
-	return math.Abs(ownMean-foreignMean) / math.Sqrt((ownVariance+foreignVariance)/2)
+	return float64(simd.Dot(axis, difference)) / math.Sqrt((variance(ownScatter, own)+variance(others, foreign))/2)
 }
 
-func (c *cloud) thinnedRows(rows []float32, n int) []float32 {
-	return slices.Concat(numeric.Spread(slices.Collect(slices.Chunk(rows, c.dims)), n)...)
+// thinned appends at most n evenly spread rows to dst.
+func (c *cloud) thinned(dst, rows []float32, n int) []float32 {
+	all := len(rows) / c.dims
+	n = min(n, all)
+	for i := range n {
+		dst = append(dst, rows[(2*i+1)*all/(2*n)*c.dims:][:c.dims]...)
+	}
+	return dst
 }
 
 func (c *cloud) neighbourRates() (hit, miss float64) {
 	foreign := len(c.foreign) / c.dims
 	share := min(poolSpikes/float64(c.quota+foreign), 1)
 	own := int(share * float64(c.quota))
-	pool := slices.Concat(c.thinnedRows(c.own, own), c.thinnedRows(c.foreign, int(share*float64(foreign))))
+	pool := c.thinned(c.thinned(c.Take(poolSpikes * c.dims)[:0], c.own, own), c.foreign, int(share*float64(foreign)))
 	size := len(pool) / c.dims
 	if own == 0 || own == size || size <= nearest {
 		return math.NaN(), math.NaN()
 	}
-	columns, stride := linear.Transpose(pool, c.dims)
-	halfNorms := make([]float32, size)
+	columns, stride := linear.Transpose(&c.Scratch, pool, c.dims)
+	halfNorms := c.Take(size)
 	for i := range halfNorms {
 		halfNorms[i] = simd.Dot(pool[i*c.dims:][:c.dims], pool[i*c.dims:][:c.dims]) / 2
 	}
-	products := make([]float32, querySpikes*stride)
+	products := c.Take(querySpikes * stride)
 	rate := func(rows []float32) float64 {
-		queries := c.thinnedRows(rows, querySpikes)
+		queries := c.thinned(c.Take(querySpikes * c.dims)[:0], rows, querySpikes)
 		n, found := len(queries)/c.dims, 0
 		simd.Gemm(n, stride, c.dims, queries, c.dims, columns, stride, products, stride)
 		for i := range n {
 			closeness := products[i*stride:][:size]
 			simd.AddScaled(closeness, halfNorms, -1)
 			closest := largest(closeness)
-			for _, j := range closest[1:] {
+			for _, j := range closest[1:] { // the first is the spike itself
 				if j < own {
 					found++
 				}
@@ -192,21 +215,22 @@ func (c *cloud) silhouette() float64 {
 	for _, rows := range c.rivals {
 		centroids, rest = append(centroids, linear.Mean(rest[:rows*c.dims], c.dims)), rest[rows*c.dims:]
 	}
-	products := linear.Project(c.own, centroids)
-	var toOwn []float64
-	for row := range slices.Chunk(c.own, c.dims) {
-		toOwn = append(toOwn, linear.Norm(row))
+	products, toOwn := linear.Project(&c.Scratch, c.own, centroids), c.Take(len(c.own)/c.dims)
+	for i := range toOwn {
+		toOwn[i] = simd.Dot(c.own[i*c.dims:][:c.dims], c.own[i*c.dims:])
 	}
-	toOther, closest, score := make([]float64, len(toOwn)), math.Inf(1), math.NaN()
+	toOther, closest, score := c.Take(len(toOwn)), float32(math.MaxFloat32), math.NaN()
 	for j, centroid := range centroids {
-		squared := square(linear.Norm(centroid))
-		for i, a := range toOwn {
-			toOther[i] = math.Sqrt(max(a*a+squared-2*float64(products[i*len(centroids)+j]), 0))
+		squared, sum := simd.Dot(centroid, centroid), float32(0)
+		for i, own := range toOwn {
+			toOther[i] = numeric.Sqrt(numeric.Abs(own + squared - 2*products[i*len(centroids)+j]))
+			sum += toOther[i]
 		}
-		if sum := floats.Sum(toOther); sum < closest {
+		if sum < closest {
 			closest, score = sum, 0
-			for i, a := range toOwn {
-				score += (toOther[i] - a) / max(a, toOther[i]) / float64(len(toOwn))
+			for i, own := range toOwn {
+				a := numeric.Sqrt(own)
+				score += float64((toOther[i]-a)/max(a, toOther[i])) / float64(len(toOwn))
 			}
 		}
 	}

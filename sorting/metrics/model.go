@@ -29,7 +29,7 @@ type Model struct {
 	// Shape holds the directions of most variance besides those, where a second neuron would show.
 	Shape [][]float32
 
-	spikes      int // in the sample
+	sample      []int32
 	polynomials []polynomial
 	terms       [][]float32 // the mean is Σ polynomials[j](place) × terms[j]
 	scores      []float32   // the sample's residuals along scored()
@@ -44,7 +44,15 @@ func (m *Model) Moves() bool { return len(m.terms) > 1 }
 
 // Strength is the length of the mean in noise deviations, less what the noise in its estimate adds.
 func (m *Model) Strength() float64 {
-	return math.Sqrt(max(square(linear.Norm(m.Mean()))/m.Noise-float64(m.Dims)/float64(m.spikes), 0))
+	return math.Sqrt(max(square(linear.Norm(m.Mean()))/m.Noise-float64(m.Dims)/float64(len(m.sample)), 0))
+}
+
+// Bulk is the entropy, in nats, that the factors add to that of noise.
+func (m *Model) Bulk() (nats float64) {
+	for _, factor := range m.Factors {
+		nats += math.Log1p(square(linear.Norm(factor))/m.Noise) / 2
+	}
+	return nats
 }
 
 // MeanOn writes the mean at a place of the course on the sites from first on.
@@ -73,19 +81,15 @@ func (m *Model) leverage(place float64) float64 {
 	for j := range m.polynomials {
 		sum += square(m.polynomials[j].at(place))
 	}
-	return sum / float64(m.spikes)
+	return sum / float64(len(m.sample))
 }
 
 // Rows gives the features of some of the model's spikes on the sites [first, first+sites).
 // Windows differ between spikes: on a site outside its own, a spike takes the expected value.
-func (m *Model) Rows(set *spikes.Set, indices []int32, first, sites int) []float32 {
-	rows := make([]float32, len(indices)*sites*components)
-	m.readRows(set, rows, indices, first, sites)
-	return rows
-}
-
-func (m *Model) readRows(set *spikes.Set, rows []float32, indices []int32, first, sites int) {
+func (m *Model) Rows(scratch *linear.Scratch, set *spikes.Set, indices []int32, first, sites int) []float32 {
+	rows := scratch.Take(len(indices) * sites * components)
 	dims := sites * components
+	prefetch(set, indices)
 	for i, index := range indices {
 		row := rows[i*dims:][:dims]
 		from, to := readObserved(set, row, index, first)
@@ -99,6 +103,7 @@ func (m *Model) readRows(set *spikes.Set, rows []float32, indices []int32, first
 		m.MeanOn(row[:from*components], place, first)
 		m.MeanOn(row[to*components:], place, first+to)
 	}
+	return rows
 }
 
 // Detrend subtracts from rows on the model's window the mean at each spike's time.
@@ -122,26 +127,23 @@ func (s *Sorting) Model(id int32) *Model {
 		if !s.HasFeatures() || len(u.spikes) == 0 {
 			return nil
 		}
-		e := s.excerpt(id)
-		m := &Model{
-			First: e.first, Dims: s.Set.Space.Window * components, spikes: len(e.all),
-			Course: newCourse(s.Set.Space, s.Site(id), e.times), outside: s.average(id),
-		}
-		rows, mean := e.centred()
-		m.fitCurve(s.Set.Space, rows, mean, e.times)
-		m.fitCovariance(rows, s.basis().derivative)
+		var scratch linear.Scratch
+		defer scratch.Release()
+		m := &Model{Dims: s.Set.Space.Window * components, outside: s.average(id)}
+		m.sample, m.First = s.sample(id)
+		var places []float64
+		m.Course, places = newCourse(s.Set, s.Site(id), m.sample)
+		rows := scratch.Take(len(m.sample) * m.Dims)
+		m.fitCurve(rows, readCentred(s.Set, rows, m.sample, m.First), places)
+		m.fitCovariance(&scratch, rows, s.basis().derivative)
 		return m
 	})
 }
 
 // fitCurve keeps the terms that explain clearly more than chance would, and subtracts them from the centred rows.
-func (m *Model) fitCurve(space *spikes.Space, rows, mean []float32, times []int64) {
-	places := make([]float64, len(times))
-	for i, t := range times {
-		places[i] = m.Course.Place(space, t)
-	}
-	n := float64(len(times))
-	polynomials, values := orthonormal(places, min(powers-1, len(times)/spikesPerTerm))
+func (m *Model) fitCurve(rows, mean []float32, places []float64) {
+	n := float64(len(places))
+	polynomials, values := orthonormal(places, min(powers-1, len(places)/spikesPerTerm))
 	m.polynomials, m.terms = polynomials[:1:1], [][]float32{mean}
 	total := square(linear.Norm(rows))
 	for j := 1; j < len(polynomials); j++ {
@@ -162,11 +164,11 @@ func (m *Model) fitCurve(space *spikes.Space, rows, mean []float32, times []int6
 }
 
 // fitCovariance keeps as factors the directions above the largest variance that noise alone gives in such a sample.
-func (m *Model) fitCovariance(residuals, derivative []float32) {
-	freedom := float64(max(m.spikes-len(m.terms), 1))
-	covariance := linear.Scatter(residuals, m.Dims)
+func (m *Model) fitCovariance(scratch *linear.Scratch, residuals, derivative []float32) {
+	freedom := float64(max(len(m.sample)-len(m.terms), 1))
+	covariance := linear.Scatter(scratch, residuals, m.Dims)
 	linear.Scale(covariance, float32(1/freedom))
-	var variances []float64
+	variances := make([]float64, 0, m.Dims)
 	for i := range m.Dims {
 		if variance := covariance[i*m.Dims+i]; variance > 0 {
 			variances = append(variances, float64(variance))
@@ -189,11 +191,11 @@ func (m *Model) fitCovariance(residuals, derivative []float32) {
 	}
 	m.Factors = directions[:kept]
 
-	slope := linear.Project(m.Mean(), slices.Collect(slices.Chunk(derivative, components)))
+	slope := linear.Project(nil, m.Mean(), slices.Collect(slices.Chunk(derivative, components)))
 	m.Nuisance = linear.Extend(nil, slices.Clone(m.Mean()), slope)
 	m.Shape, _ = linear.Principal(covariance, m.Dims, shapeDirections, m.Nuisance)
 	if len(m.Nuisance) > 0 {
-		m.scores = linear.Project(residuals, m.scored())
+		m.scores = slices.Clone(linear.Project(scratch, residuals, m.scored()))
 	}
 }
 

@@ -60,7 +60,7 @@ func (s *Sorting) Modes(id int32) Modes {
 		var modes Modes
 		var views []view
 		for j, direction := range directions {
-			values := make([]float64, m.spikes)
+			values := make([]float64, len(m.sample))
 			for i := range values {
 				values[i] = float64(points[i*len(directions)+j])
 			}
@@ -105,8 +105,9 @@ func (s *Sorting) weighModes(id int32, modes *Modes) {
 		return
 	}
 	modes.Timing = NewTrain(s.Set, below).Against(NewTrain(s.Set, above), timingSpikes)
-	modes.LogOdds = 2 - modes.Timing.Shared
-	if math.Abs(modes.Timing.Lead) >= leastLead || modes.Timing.Coexistence < takingTurns {
+	// A skewed or two-faced neuron shows valleys too, but not wide ones.
+	modes.LogOdds = min(modes.Separation-2, 6) - modes.Timing.Shared
+	if math.Abs(modes.Timing.Lead) >= leastLead || modes.Timing.TakeTurns() {
 		modes.LogOdds -= 4
 	}
 	if modes.Axes[0].Name == "size" {

@@ -23,7 +23,7 @@ func quantile(values []float64, q float64) float64 {
 }
 
 // ranked is the k-th least value, counting from 0. It leaves the greater values after position k.
-func ranked(values []float64, k int) float64 {
+func ranked[T float32 | float64](values []T, k int) T {
 	return numeric.Quantile(values, (float64(k)+0.5)/float64(len(values)))
 }
 

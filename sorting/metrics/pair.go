@@ -30,6 +30,8 @@ type Pair struct {
 	// ShapeSeparation is the same with both scaled to one size. Both are NaN without features.
 	Separation, ShapeSeparation float64
 	SizeRatio                   float64 // the second unit's over the first's
+	// ShiftUM is the drift that lies between the units, over which one was moved to compare them.
+	ShiftUM float64
 	// Kind is the likeliest way in which they would be one neuron, and LogOdds the odds that they are.
 	Kind    Kind
 	LogOdds float64
@@ -56,7 +58,7 @@ func (s *Sorting) Pair(a, b int32) Pair {
 	p.Similarity, lag = s.alignment(a, b)
 	strength := 20.0 // a middling unit's, where features cannot tell
 	if x, y := s.Model(a), s.Model(b); x != nil {
-		p.Separation, p.ShapeSeparation, p.SizeRatio = s.separation(a, b)
+		s.separate(&p, a, b)
 		strength = min(x.Strength(), y.Strength())
 	} else if x, y := s.average(a), s.average(b); x != nil && y != nil {
 		p.SizeRatio = linear.Norm(y.mean) / linear.Norm(x.mean)
@@ -78,10 +80,14 @@ func (p *Pair) judge(apart, strength float64) {
 		p.Kind, shapeChange, sizeChange, timing = DoubleCount, 0.3, 1, 8*p.Doubled
 	case math.Abs(p.Lead) >= leastLead && p.Lead*math.Log(p.SizeRatio) <= 0:
 		p.Kind, shapeChange, sizeChange, timing = Burst, 0.08, 0.6, p.Shared+2
-	case p.Coexistence < takingTurns:
-		p.Kind, shapeChange, sizeChange, timing = DriftHandOff, 0.08, 0.4, p.Shared+1
+	case p.TakeTurns():
+		p.Kind, shapeChange, sizeChange, timing = DriftHandOff, 0.08+0.005*min(p.ShiftUM, 30), 0.4, p.Shared+1
 	default:
 		p.Kind = OverSplit
+		// One neuron's sizes have no valley, except by bursts.
+		if !math.IsNaN(p.Separation) && apart == p.ShapeSeparation {
+			apart = max(apart, p.Separation/1.4)
+		}
 	}
 	if !finite(apart) || !finite(math.Log(p.SizeRatio)) {
 		const unseen = -5 // most pairs of units are two neurons
@@ -92,43 +98,82 @@ func (p *Pair) judge(apart, strength float64) {
 	p.LogOdds = timing + 2.5*(oneClusterSeparation-apart) - square(math.Log(p.SizeRatio)/sizeChange)/2
 }
 
-// separation compares two models on the union of their windows, at times when both are known:
-// within both their ranges of drift or, failing that, where those come closest.
-func (s *Sorting) separation(a, b int32) (whole, shape, sizeRatio float64) {
-	x, y, space := s.Model(a), s.Model(b), s.Set.Space
-	type moment struct {
-		time   int64
-		beyond float64
-	}
-	var moments []moment
-	for _, id := range []int32{a, b} {
-		for _, time := range numeric.Spread(s.Times(id), 24) {
-			beyond := max(math.Abs(x.Course.offset(space, time)), math.Abs(y.Course.offset(space, time)), 1)
-			moments = append(moments, moment{time, beyond})
+// moment is a time of each of two units, with how far apart they are on the course.
+type moment struct {
+	times [2]int64
+	apart float64
+}
+
+// closestMoments pairs spikes of two units that came at the most equal drift, or time where drift is unknown.
+func (s *Sorting) closestMoments(course *Course, ids [2]int32) []moment {
+	const looked, compared = 24, 8
+	var times [2][]int64
+	var values [2][]float64
+	for side, id := range ids {
+		times[side] = numeric.Spread(s.Times(id), looked)
+		for _, time := range times[side] {
+			values[side] = append(values[side], course.Value(s.Set.Space, time))
 		}
 	}
-	closest := slices.MinFunc(moments, func(m, n moment) int { return cmp.Compare(m.beyond, n.beyond) }).beyond
-	moments = numeric.Spread(slices.DeleteFunc(moments, func(m moment) bool { return m.beyond > closest }), 8)
+	moments := make([]moment, 0, 2*looked)
+	for side := range ids {
+		for i, value := range values[side] {
+			m := moment{apart: math.Inf(1)}
+			for j, other := range values[1-side] {
+				if apart := math.Abs(other - value); apart < m.apart {
+					m.times[side], m.times[1-side], m.apart = times[side][i], times[1-side][j], apart
+				}
+			}
+			moments = append(moments, m)
+		}
+	}
+	// A lone spike during a jump in drift says little, so the few closest must not stand alone.
+	slices.SortStableFunc(moments, func(m, n moment) int { return cmp.Compare(m.apart, n.apart) })
+	return numeric.Spread(moments[:max(len(moments)/4, 1)], compared)
+}
 
+// separate compares two models on the union of their windows, at equal drift.
+func (s *Sorting) separate(p *Pair, a, b int32) {
+	const negligibleUM = 2
+	x, y, space := s.Model(a), s.Model(b), s.Set.Space
 	first := min(x.First, y.First)
 	sites := max(x.First, y.First) + space.Window - first
 	gauge := NewGauge(first, sites, x, y)
 	meanX, meanY := make([]float32, sites*components), make([]float32, sites*components)
-	for _, m := range moments {
-		placeX, placeY := x.Course.Place(space, m.time), y.Course.Place(space, m.time)
+	var wholes, shapes, ratios, shifts []float64
+	var mover *Mover
+	for _, m := range s.closestMoments(&x.Course, [2]int32{a, b}) {
+		shift := x.Course.Value(space, m.times[0]) - x.Course.Value(space, m.times[1])
+		if !x.Course.Drift || math.Abs(shift) <= negligibleUM || !p.TakeTurns() {
+			shift = 0
+			if len(s.Spikes(a)) < len(s.Spikes(b)) { // the larger unit's curve is the surer between its spikes
+				m.times[1] = m.times[0]
+			} else {
+				m.times[0] = m.times[1]
+			}
+		}
+		placeX, placeY := x.Course.Place(space, m.times[0]), y.Course.Place(space, m.times[1])
 		x.MeanOn(meanX, placeX, first)
 		y.MeanOn(meanY, placeY, first)
+		if shift != 0 {
+			if mover == nil {
+				mover = NewMover(space, first, sites)
+			}
+			// Both move half way, so that both are blurred alike.
+			mover.By(-shift / 2)(meanX)
+			mover.By(shift / 2)(meanY)
+		}
 		errorX, errorY := float64(x.Dims)*x.leverage(placeX), float64(y.Dims)*y.leverage(placeY)
 		ratio := linear.Norm(meanY) / linear.Norm(meanX)
 		simd.AddScaled(meanY, meanX, -1)
-		whole += gauge.Squared(meanY) - errorX - errorY
+		wholes = append(wholes, gauge.Squared(meanY)-errorX-errorY)
 		// This leaves y − ratio × x, which is then scaled to the size of the smaller.
 		simd.AddScaled(meanY, meanX, float32(1-ratio))
-		shape += (gauge.Squared(meanY) - square(ratio)*errorX - errorY) / square(max(ratio, 1))
-		sizeRatio += ratio
+		shapes = append(shapes, (gauge.Squared(meanY)-square(ratio)*errorX-errorY)/square(max(ratio, 1)))
+		ratios, shifts = append(ratios, ratio), append(shifts, math.Abs(shift))
 	}
-	n := float64(len(moments))
-	return math.Sqrt(max(whole/n, 0)), math.Sqrt(max(shape/n, 0)), sizeRatio / n
+	p.Separation, p.ShapeSeparation = math.Sqrt(max(median(wholes), 0)), math.Sqrt(max(median(shapes), 0))
+	p.SizeRatio, p.ShiftUM = median(ratios), median(shifts)
 }
 
 // Resembles is a quick test of whether two units with features could be taken for one another.
@@ -141,43 +186,14 @@ func (s *Sorting) Resembles(a, b int32) bool {
 	return shared > alike*normX*normY || square(normX)+square(normY)-2*shared < square(plainlyApart)*x.Noise
 }
 
-// Coincide is a quick test of whether two units may count the same spikes.
-func (s *Sorting) Coincide(a, b int32) bool {
-	const glance = 32
-	return s.train(a).Against(s.train(b), glance).Doubled >= leastDoubled/2
+// Glance is a quick form of the timing of two units, through a few spikes.
+func (s *Sorting) Glance(a, b int32) Timing {
+	const spikes = 64
+	return s.train(a).Against(s.train(b), spikes)
 }
 
-// confusion is the mean posterior probability, in the mixture of the two models, that a spike
-// of unit a belongs to b. Each spike is judged on a's window, at its own drift and the rates around it.
-func (s *Sorting) confusion(a, b int32) float64 {
-	const spikes, stretch = 256, 32
-	x, y, space := s.Model(a), s.Model(b), s.Set.Space
-	e := s.excerpt(a)
-	sample, times := numeric.Spread(e.all, spikes), numeric.Spread(e.times, spikes)
-	rows := x.Rows(e.set, sample, x.First, space.Window)
-	gauge, mean := NewGauge(x.First, space.Window, x, y), make([]float32, x.Dims)
-	misfit := func(m *Model, i int) (squared, estimateError float64) {
-		place := m.Course.Place(space, times[i])
-		m.MeanOn(mean, place, x.First)
-		simd.AddScaled(mean, rows[i*x.Dims:][:x.Dims], -1)
-		return gauge.Squared(mean), float64(x.Dims) * m.leverage(place)
-	}
-	sum := 0.0
-	for start := 0; start < len(sample); start += stretch {
-		end := min(start+stretch, len(sample))
-		from, to := times[max(min(start, end-stretch), 0)], times[end-1]
-		prior := math.Log(countWithin(s.Times(b), from, to) / countWithin(s.Times(a), from, to))
-		for i := start; i < end; i++ {
-			own, _ := misfit(x, i)
-			other, otherError := misfit(y, i)
-			sum += logistic(prior + (own-other+otherError)/2)
-		}
-	}
-	return sum / float64(len(sample))
-}
+// Linked reports whether trains may be one neuron's however unlike their waveforms: counted twice, or before and after a drift.
+func (t *Timing) Linked() bool { return t.Doubled >= leastDoubled/2 || t.TakeTurns() }
 
-func countWithin(times []int64, from, to int64) float64 {
-	first, _ := slices.BinarySearch(times, from)
-	end, _ := slices.BinarySearch(times, to+1)
-	return float64(end - first)
-}
+// TakeTurns reports whether one train is mostly silent while the other fires.
+func (t *Timing) TakeTurns() bool { return t.Coexistence < takingTurns }

@@ -12,6 +12,8 @@ type Preset struct {
 	// leastSpikes is what the preset's own tests need.
 	leastSpikes int
 	rules       []rule
+	// exclusion gives a reason to fail that no single rule can state, if there is one. It may be nil.
+	exclusion func(*Values) string
 }
 
 // rule passes a metric's size within [low, high].
@@ -34,12 +36,12 @@ var Presets = []Preset{
 		{ISIViolationsRatio, 0, below(0.5), MUA, true},
 		{AmplitudeCutoff, 0, below(0.1), MUA, true},
 		{PresenceRatio, above(0.95), 1, MUA, true},
-	}},
+	}, nil},
 	{"ibl", "International Brain Laboratory: sliding refractory period, noise cutoff and amplitude", leastSpikes, []rule{
 		{SlidingRPViolation, 0, 0.1, MUA, true},
 		{IBLNoiseCutoff, -unbounded, below(5), MUA, true},
 		{AmplitudeMedian, above(50), unbounded, MUA, true},
-	}},
+	}, nil},
 	{"bombcell", "Bombcell, with SpikeInterface's limits: waveform shape, then quality", 300, []rule{
 		{NumPositivePeaks, 0, 2, Noise, true},
 		{NumNegativePeaks, 0, 1, Noise, true},
@@ -53,8 +55,19 @@ var Presets = []Preset{
 		{RPContamination, 0, 0.1, MUA, false},
 		{PresenceRatio, 0.7, 1, MUA, false},
 		{DriftPTP, 0, 100, MUA, false},
-		{MainPeakToTroughRatio, 0, 0.8, MUA, false},
-	}},
+	}, nonSomatic},
+}
+
+// nonSomatic is Bombcell's test for spikes of axons and dendrites.
+func nonSomatic(v *Values) string {
+	large := v[PeakBeforeToTroughRatio] > 3 || v[PeakBeforeToPeakAfterRatio] > 3
+	switch {
+	case v[MainPeakToTroughRatio] > 0.8:
+		return fmt.Sprintf("non-somatic: its peak is %.2f of its trough", v[MainPeakToTroughRatio])
+	case large && v[PeakBeforeWidth] < 0.15e-3 && v[TroughWidth] < 0.2e-3:
+		return "non-somatic: a large, narrow peak comes before a narrow trough"
+	}
+	return ""
 }
 
 // Judge names every rule that a unit fails. Doubt is the share of the rules that it passes, if it fails any.
@@ -76,7 +89,12 @@ func (p Preset) Judge(u Unit) Verdict {
 			failed[r.failure] = append(failed[r.failure], fmt.Sprintf("%s %.3g is over %.3g", name, value, r.high))
 		}
 	}
-	doubt := 1 - float64(len(failed[Noise])+len(failed[MUA]))/float64(len(p.rules))
+	if p.exclusion != nil {
+		if reason := p.exclusion(&u.Values); reason != "" {
+			failed[MUA] = append(failed[MUA], reason)
+		}
+	}
+	doubt := max(1-float64(len(failed[Noise])+len(failed[MUA]))/float64(len(p.rules)), 0)
 	if u.Spikes < p.leastSpikes && len(failed[Noise]) == 0 {
 		return Verdict{TooFew, fmt.Sprintf("only %d of the %d spikes needed", u.Spikes, p.leastSpikes), doubt}
 	}

@@ -36,61 +36,73 @@ var sinc = sync.OnceValue(func() []float64 {
 	return taps
 })
 
-// upsample interpolates the fine samples [from, to) of a waveform that is zero past its ends.
-func upsample(wave []float32, from, to int) []float64 {
+// upsample interpolates, into fine, the fine samples from that one on of a waveform that is zero past its ends.
+func upsample(fine []float64, wave []float32, from int) []float64 {
 	taps := sinc()
-	fine := make([]float64, to-from)
 	for i := range fine {
-		at := from + i
+		at, sum := from+i, 0.0
 		for t := max((at+upsampling-1)/upsampling-sincReach, 0); t <= min(at/upsampling+sincReach, len(wave)-1); t++ {
-			fine[i] += float64(wave[t]) * taps[at-(t-sincReach)*upsampling]
+			sum += float64(wave[t]) * taps[at-(t-sincReach)*upsampling]
 		}
+		fine[i] = sum
 	}
 	return fine
 }
 
 // shape sets the metrics of the template on its main site; before is the spike's sample in it.
-func shape(v *Values, main []float32, before int, sampleRate float64) {
-	wave, rate := upsample(main, 0, len(main)*upsampling), sampleRate*upsampling
+// It returns the share of the waveform's energy that is not symmetric about its extremum.
+func shape(v *Values, main []float32, before int, sampleRate float64) (asymmetry float64) {
+	wave, rate := upsample(make([]float64, len(main)*upsampling), main, 0), sampleRate*upsampling
 	flipped := floats.ScaleTo(make([]float64, len(wave)), -1, wave)
-	trough, highest := floats.MinIdx(wave), floats.MaxIdx(wave)
-	after := trough + floats.MaxIdx(wave[trough:])
-	depth := -wave[trough]
-	largest := max(depth, wave[highest])
-	if largest == 0 {
-		return
-	}
-
-	v[PeakToTroughDuration] = float64(after-trough) / rate
-	v[TroughHalfWidth] = width(flipped, trough, depth/2) / rate
-	v[PeakHalfWidth] = width(wave, highest, wave[highest]/2) / rate
-	if back := slices.IndexFunc(wave[trough:], func(x float64) bool { return x >= 0 }); back > 0 {
-		v[RepolarizationSlope] = slope(wave[trough:trough+back]) * rate
-	}
-	v[RecoverySlope] = slope(wave[after:min(after+int(0.7e-3*rate), len(wave))]) * rate
-	v[NumPositivePeaks] = countPeaks(wave, 0.3*largest)
-	v[NumNegativePeaks] = countPeaks(flipped, 0.3*largest)
-	v[PeakBeforeToTroughRatio] = math.Abs(floats.Max(wave[:trough+1]) / depth)
-	v[PeakAfterToTroughRatio] = math.Abs(wave[after] / depth)
-	v[MainPeakToTroughRatio] = math.Abs(wave[highest] / depth)
-	if end := min(before*upsampling-int(0.5e-3*rate), len(wave)); end > 0 {
-		v[WaveformBaselineFlatness] = floats.Norm(wave[:end], math.Inf(1)) / largest
-	}
-}
-
-// width is the number of samples between the crossings of level either side of a peak.
-func width(wave []float64, peak int, level float64) float64 {
-	left, right := peak, peak
-	for left >= 0 && wave[left] > level {
-		left--
-	}
-	for right < len(wave) && wave[right] > level {
-		right++
-	}
-	if left < 0 || right == len(wave) || left == right {
+	largest, edge := floats.Norm(wave, math.Inf(1)), max(int(0.09e-3*rate), 1)
+	trough := findTurns(flipped, edge, len(wave)-edge, 0.3*largest)
+	if largest == 0 || trough.at < 0 {
 		return math.NaN()
 	}
-	return float64(right - left)
+	troughWidth, apart := halfWidth(flipped, trough.at), 3
+	if !math.IsNaN(troughWidth) {
+		apart = max(apart, int(0.2*troughWidth))
+	}
+	early := findTurns(wave, edge, trough.at-apart, 0.3*largest)
+	late := findTurns(wave, trough.at+apart, len(wave)-edge, 0.3*largest)
+
+	v[NumPositivePeaks], v[NumNegativePeaks] = float64(early.count+late.count), float64(trough.count)
+	v[TroughHalfWidth], v[TroughWidth], v[PeakBeforeWidth] = troughWidth/rate, trough.width/rate, early.width/rate
+	v[PeakBeforeToTroughRatio] = math.Abs(early.height / trough.height)
+	v[PeakAfterToTroughRatio] = math.Abs(late.height / trough.height)
+	v[PeakBeforeToPeakAfterRatio] = math.Abs(early.height / late.height)
+	if back := slices.IndexFunc(wave[trough.at:], func(x float64) bool { return x >= 0 }); back > 0 {
+		v[RepolarizationSlope] = slope(wave[trough.at:][:back]) * rate
+	}
+	peak := early
+	if late.at >= 0 {
+		v[PeakToTroughDuration] = float64(late.at-trough.at) / rate
+		v[RecoverySlope] = slope(wave[late.at:min(late.at+int(0.7e-3*rate), len(wave))]) * rate
+		if !(early.height > late.height) {
+			peak = late
+		}
+	}
+	if peak.at >= 0 {
+		v[PeakHalfWidth] = halfWidth(wave, peak.at) / rate
+		v[MainPeakToTroughRatio] = math.Abs(peak.height / trough.height)
+		if both := max(v[PeakBeforeToTroughRatio], v[PeakAfterToTroughRatio]); !math.IsNaN(both) {
+			v[MainPeakToTroughRatio] = both
+		}
+	}
+	if end := min(before*upsampling-int(0.5e-3*rate), len(wave)); end > 0 {
+		level := stat.Mean(wave[:end], nil)
+		reach := func(part []float64) float64 { return max(floats.Max(part)-level, level-floats.Min(part)) }
+		v[WaveformBaselineFlatness] = reach(wave[:end]) / reach(wave)
+	}
+
+	centre := floats.MaxIdx(flipped)
+	if flipped[centre] < largest {
+		centre = floats.MaxIdx(wave)
+	}
+	for lag := 1; lag <= min(centre, len(wave)-1-centre); lag++ {
+		asymmetry += square(wave[centre-lag]-wave[centre+lag]) / 2
+	}
+	return asymmetry / floats.Dot(wave, wave)
 }
 
 // slope is the least-squares slope per sample.
@@ -101,16 +113,4 @@ func slope(values []float64) float64 {
 	at := floats.Span(make([]float64, len(values)), 0, float64(len(values)-1))
 	_, beta := stat.LinearRegression(at, values, nil, false)
 	return beta
-}
-
-// countPeaks counts rises above height; a rise ends at half that height, so ripple on a peak counts once.
-func countPeaks(wave []float64, height float64) float64 {
-	count, inside := 0.0, false
-	for _, value := range wave {
-		if !inside && value >= height {
-			count, inside = count+1, true
-		}
-		inside = inside && value > height/2
-	}
-	return count
 }

@@ -80,14 +80,24 @@ func (s *Sorting) alignment(a, b int32) (similarity float64, lag int) {
 			best, lag = value, k-middle
 		}
 	}
-	norms := float64(simd.Dot(componentProducts(x, x), lagged[middle])) * float64(simd.Dot(componentProducts(y, y), lagged[middle]))
-	return min(float64(best)/math.Sqrt(norms), 1), lag
+	energy := func(a *average) float64 {
+		return float64(a.energy.get(func() float32 { return simd.Dot(componentProducts(a, a), lagged[middle]) }))
+	}
+	return min(float64(best)/math.Sqrt(energy(x)*energy(y)), 1), lag
 }
 
 // componentProducts sums, over the shared sites, each component of x times each of y.
 func componentProducts(x, y *average) []float32 {
 	products := make([]float32, wideComponents*wideComponents)
-	for site := max(x.first, y.first); site < min(x.first+x.sites(), y.first+y.sites()); site++ {
+	first, end := max(x.first, y.first), min(x.first+x.sites(), y.first+y.sites())
+	if x.wide && y.wide && first < end {
+		shared := func(a *average) []float32 {
+			return a.mean[(first-a.first)*wideComponents : (end-a.first)*wideComponents]
+		}
+		simd.Outer16((*[256]float32)(products), shared(x), shared(y))
+		return products
+	}
+	for site := first; site < end; site++ {
 		other := y.mean[(site-y.first)*y.components:][:y.components]
 		for p, value := range x.mean[(site-x.first)*x.components:][:x.components] {
 			simd.AddScaled(products[p*wideComponents:][:y.components], other, value)

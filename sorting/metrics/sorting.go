@@ -29,8 +29,7 @@ type Sorting struct {
 type unit struct {
 	spikes   []int32
 	site     lazy[int]
-	train    lazy[*Train]
-	excerpt  lazy[*excerpt]
+	train    *trainSlot
 	average  lazy[*average]
 	template lazy[*Template]
 	spread   lazy[[]float32]
@@ -39,8 +38,13 @@ type unit struct {
 	own      lazy[ownMetrics]
 }
 
+func newUnit(indices []int32) *unit {
+	return &unit{spikes: indices, train: &trainSlot{weight: len(indices) + activityBins}}
+}
+
 // common caches what depends on the set alone.
 type common struct {
+	trains  trainCache
 	sampled lazy[sampledIndex]
 	basis   lazy[*basis]
 }
@@ -90,7 +94,7 @@ func (s *Sorting) With(units map[int32][]int32) *Sorting {
 		if len(indices) == 0 {
 			delete(next.units, id)
 		} else {
-			next.units[id] = &unit{spikes: indices}
+			next.units[id] = newUnit(indices)
 		}
 	}
 	next.ids = slices.Sorted(maps.Keys(next.units))
@@ -115,7 +119,7 @@ func (s *Sorting) unit(id int32) *unit {
 	if u := s.units[id]; u != nil {
 		return u
 	}
-	return &unit{}
+	return newUnit(nil)
 }
 
 // InTimeOrder sorts spike indices by time, then index.

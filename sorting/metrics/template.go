@@ -29,16 +29,20 @@ type average struct {
 	mean              []float32 // sites × components
 	wide              bool      // members index Set.Waveforms, not Set.Spikes
 	members           []int32
+	energy            lazy[float32] // of the waveform
 }
 
 func (a *average) sites() int { return len(a.mean) / a.components }
 
 // read writes one member's features on the average's sites.
 func (a *average) read(set *spikes.Set, dst []float32, member int32) {
-	if a.wide {
-		set.WideFeaturesOn(dst, int(member), a.first)
-	} else {
+	switch {
+	case !a.wide:
 		set.FeaturesOn(dst, int(member), a.first)
+	case int(set.Waveforms[member].FirstSite) == a.first:
+		simd.Widen(dst, set.WideFeatures[int(member)*len(dst):][:len(dst)], set.Waveforms[member].Step)
+	default:
+		set.WideFeaturesOn(dst, int(member), a.first)
 	}
 }
 
@@ -87,13 +91,15 @@ func (s *Sorting) average(id int32) *average {
 				}
 			}
 		}
-		sample := numeric.Spread(u.spikes, modelSpikes)
+		sample, first := s.sample(id)
 		switch {
 		case len(waveforms) >= leastWaveforms || len(waveforms) > 0 && !s.HasFeatures():
 			return s.wideAverage(id, numeric.Spread(waveforms, modelSpikes), sample)
 		case s.HasFeatures() && len(sample) > 0:
-			_, mean := s.excerpt(id).centred()
-			return &average{first: s.excerpt(id).first, components: spikes.FeatureComponents, mean: mean, members: sample}
+			var scratch linear.Scratch
+			defer scratch.Release()
+			mean := readCentred(s.Set, scratch.Take(len(sample)*s.Set.Space.Window*components), sample, first)
+			return &average{first: first, components: components, mean: mean, members: sample}
 		}
 		return nil
 	})

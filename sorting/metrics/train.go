@@ -19,6 +19,9 @@ const (
 	burstMS      = 15.0
 )
 
+// activityBins bounds how finely a train's rate is followed.
+const activityBins = 2048
+
 // Train is a series of spike times with its slow changes of rate.
 type Train struct {
 	Times []int64
@@ -32,13 +35,12 @@ type Train struct {
 
 // NewTrain keeps the ascending times.
 func NewTrain(set *spikes.Set, times []int64) *Train {
-	const maxBins = 2048
 	var first, length int64
 	if n := len(set.Spans); n > 0 {
 		first, length = set.Spans[0].First, set.Spans[n-1].End-set.Spans[0].First
 	}
 	rate := set.Space.SampleRate
-	shift := bits.Len64(uint64(max(length/maxBins, int64(rate*0.7))))
+	shift := bits.Len64(uint64(max(length/activityBins, int64(rate*0.7))))
 	t := &Train{Times: times, rate: rate, activity: make([]float32, length>>shift+1)}
 	t.binSamples = min(float64(int64(1)<<shift), set.Seconds()*rate)
 	t.bins = set.Seconds() * rate / t.binSamples
@@ -56,7 +58,7 @@ func (s *Sorting) Times(id int32) []int64 { return s.train(id).Times }
 
 func (s *Sorting) train(id int32) *Train {
 	u := s.unit(id)
-	return u.train.get(func() *Train { return NewTrain(s.Set, s.timesOf(u.spikes)) })
+	return s.common.trains.get(u.train, func() *Train { return NewTrain(s.Set, s.timesOf(u.spikes)) })
 }
 
 func (s *Sorting) timesOf(indices []int32) []int64 {
@@ -80,7 +82,7 @@ type Timing struct {
 	Shared float64
 	// Coexistence is about 1 for trains that are active at the same times, and 0 for trains that take turns.
 	Coexistence float64
-	// Doubled is the share of the shorter train within DoubleMS of the other, beyond chance.
+	// Doubled is the share of the shorter train within DoubleMS of the other, clearly beyond chance.
 	Doubled float64
 	// Lead is the share of the shorter train in bursts, if significant: positive where the second
 	// train follows the first by a few ms, negative where it comes before.
@@ -108,9 +110,10 @@ func (t *Train) Against(second *Train, limit int) Timing {
 	chance := together / t.binSamples * n / float64(len(t.Times)) * float64(bin) / shadowMS // per ms of lag
 	steady := float64(len(t.Times)) * float64(len(second.Times)) / t.bins
 	const benefit = 5 // pairs: a few spikes that never meet are no sign of taking turns
+	coincident, expected := lags(-DoubleMS, DoubleMS), 2*DoubleMS*chance
 	timing := Timing{
 		Coexistence: min((together+benefit)/(steady+benefit), 1),
-		Doubled:     min(max(lags(-DoubleMS, DoubleMS)-2*DoubleMS*chance, 0)/n, 1),
+		Doubled:     min(max(coincident-expected-math.Sqrt(expected)-1, 0)/n, 1),
 	}
 
 	// A burst may fill the gap on its own side.

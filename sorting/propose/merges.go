@@ -32,7 +32,7 @@ type Partner struct {
 	Kind        Kind // Distinct unless proposed
 	Reason      string
 
-	logOdds float64
+	logOdds, worth float64
 }
 
 // Similar ranks a unit's neighbours: those that may be the same neuron, the likeliest first, then the rest by similarity.
@@ -40,8 +40,11 @@ func Similar(s *metrics.Sorting, id int32) []Partner {
 	if !s.Has(id) {
 		return nil
 	}
-	// The background context never ends, so there is no error.
-	partners, _ := metrics.Each(context.Background(), s.Neighbours(id), func(other int32) Partner { return compare(s, id, other) })
+	// One core only: the screen asks ahead of need, and must keep the others for drawing.
+	var partners []Partner
+	for _, other := range s.Neighbours(id) {
+		partners = append(partners, compare(s, id, other))
+	}
 	slices.SortStableFunc(partners, likelier)
 	return partners
 }
@@ -69,24 +72,41 @@ func Merges(ctx context.Context, s *metrics.Sorting) ([]Partner, error) {
 
 func likelier(a, b Partner) int {
 	const hopeless = -6
-	return cmp.Or(cmp.Compare(max(b.logOdds, hopeless), max(a.logOdds, hopeless)), cmp.Compare(b.Similarity, a.Similarity), cmp.Compare(b.logOdds, a.logOdds))
+	return cmp.Or(cmp.Compare(b.worth, a.worth), cmp.Compare(max(b.logOdds, hopeless), max(a.logOdds, hopeless)), cmp.Compare(b.Similarity, a.Similarity), cmp.Compare(b.logOdds, a.logOdds))
 }
 
 func compare(s *metrics.Sorting, id, other int32) Partner {
 	const unlike = 0.6
 	p := Partner{Unit: id, Other: other, Similarity: s.Similarity(id, other), Kind: Distinct}
-	if p.Similarity < unlike && !s.Coincide(id, other) {
-		p.Reason, p.logOdds = "different waveforms", math.Inf(-1)
-		return p
+	if p.Similarity < unlike {
+		if glance := s.Glance(id, other); !glance.Linked() {
+			p.Reason, p.logOdds = "different waveforms", math.Inf(-1)
+			return p
+		}
 	}
 	pair := s.Pair(id, other)
 	p.Score, p.logOdds, p.Proposed = pair.Same(), pair.LogOdds, pair.LogOdds > 0
 	if p.Proposed {
-		p.Kind, p.Reason = pair.Kind, whySame(&pair, id, other)
+		p.Kind, p.Reason, p.worth = pair.Kind, whySame(&pair, id, other), worth(s, &pair, id, other)
 	} else {
 		p.Reason = whyDistinct(&pair)
 	}
 	return p
+}
+
+// worth ranks proposals: making one neuron whole comes before tidying away a few spikes, a double
+// count, or two of the faint clusters that are no single neuron either way.
+func worth(s *metrics.Sorting, p *metrics.Pair, id, other int32) float64 {
+	const fewSpikes = 15
+	n := float64(min(len(s.Spikes(id)), len(s.Spikes(other))))
+	worth := p.Same() * n / (n + fewSpikes)
+	if p.Kind == DoubleCount {
+		worth /= 2
+	}
+	if m := s.Model(id); m != nil {
+		worth *= 1 - 0.8*min(m.Crowded(), s.Model(other).Crowded())
+	}
+	return worth
 }
 
 func whySame(p *metrics.Pair, id, other int32) string {
@@ -113,6 +133,8 @@ func whyDistinct(p *metrics.Pair) string {
 
 func shapes(p *metrics.Pair) string {
 	switch {
+	case p.ShiftUM > 0:
+		return fmt.Sprintf("waveforms %.1f SD apart once %.0f µm of drift is undone", p.Separation, p.ShiftUM)
 	case !math.IsNaN(p.Separation):
 		return fmt.Sprintf("waveforms %.1f SD apart", p.Separation)
 	case !math.IsNaN(p.Similarity):

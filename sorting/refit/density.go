@@ -29,7 +29,7 @@ func (e Editor) SplitHDBSCAN(ctx context.Context, id int32, minSize int) (*Outco
 		return nil, fmt.Errorf("a cluster needs at least 2 spikes, not %d", minSize)
 	}
 	undivided := fmt.Errorf("unit %d does not fall into clusters of at least %d spikes: try a smaller size, or a split by EM", id, minSize)
-	v, _ := principalView(e.Sorting, id, metrics.Sample(indices, splitSpikes), densityShapes, false)
+	v, _ := principalView(e.Sorting, id, metrics.Sample(indices, splitSpikes), densityShapes, treatments(e.Sorting.Model(id))[0])
 	if v == nil || minSize > len(indices)/2 {
 		return nil, undivided
 	}

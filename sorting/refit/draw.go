@@ -27,7 +27,7 @@ func (e Editor) SplitCut(ctx context.Context, id int32, axis metrics.Axis, at fl
 	return e.apply(ctx, d)
 }
 
-// SplitLasso divides a unit into its spikes outside a polygon and those inside, by the even-odd rule.
+// SplitLasso divides a unit into its spikes outside a polygon and those inside.
 func (e Editor) SplitLasso(ctx context.Context, id int32, x, y metrics.Axis, polygon [][2]float64) (*Outcome, error) {
 	if len(polygon) < 3 {
 		return nil, errors.New("a lasso needs at least three corners")
@@ -40,14 +40,15 @@ func (e Editor) SplitLasso(ctx context.Context, id int32, x, y metrics.Axis, pol
 	if err != nil {
 		return nil, err
 	}
-	d, ok := e.divide(id, func(i int) bool { return encloses(polygon, xs[i], ys[i]) })
+	d, ok := e.divide(id, func(i int) bool { return Encloses(polygon, xs[i], ys[i]) })
 	if !ok {
 		return nil, fmt.Errorf("the lasso must hold some of unit %d's spikes, but not all", id)
 	}
 	return e.apply(ctx, d)
 }
 
-func encloses(polygon [][2]float64, x, y float64) bool {
+// Encloses reports whether a point is inside a polygon, by the even-odd rule.
+func Encloses(polygon [][2]float64, x, y float64) bool {
 	inside, a := false, polygon[len(polygon)-1]
 	for _, b := range polygon {
 		if (a[1] > y) != (b[1] > y) && x < a[0]+(y-a[1])*(b[0]-a[0])/(b[1]-a[1]) {
@@ -89,7 +90,7 @@ func (e Editor) TrimOutliers(ctx context.Context, id int32, sigmas float64) (*Ou
 	m, window := s.Model(id), s.Set.Space.Window
 	gauge := metrics.NewGauge(m.First, window, m)
 	chunks, err := metrics.Each(ctx, slices.Collect(slices.Chunk(s.Spikes(id), chunkSpikes)), func(indices []int32) []float64 {
-		rows := m.Rows(s.Set, indices, m.First, window)
+		rows := m.Rows(nil, s.Set, indices, m.First, window)
 		m.Detrend(s.Set, rows, indices)
 		var distances []float64
 		for row := range slices.Chunk(rows, m.Dims) {

@@ -11,7 +11,7 @@ import (
 )
 
 // Merge joins units. With dropDoubles, of two spikes of different units within metrics.DoubleMS,
-// the one from the unit of smaller amplitude is dropped.
+// the one from the lesser unit is dropped: lesser in the energy of all its spikes together.
 func (e Editor) Merge(ctx context.Context, ids []int32, dropDoubles bool) (*Outcome, error) {
 	if len(ids) < 2 {
 		return nil, errors.New("a merge needs at least two units")
@@ -24,7 +24,8 @@ func (e Editor) Merge(ctx context.Context, ids []int32, dropDoubles bool) (*Outc
 	for _, id := range ids {
 		amplitudes := s.Project(metrics.AmplitudeAxis, metrics.Sample(s.Spikes(id), 101))
 		slices.Sort(amplitudes)
-		size[id] = amplitudes[len(amplitudes)/2]
+		typical := cmp.Or(amplitudes[len(amplitudes)/2], 1) // an import may have no amplitudes
+		size[id] = typical * typical * float64(len(s.Spikes(id)))
 	}
 	order := slices.SortedFunc(slices.Values(ids), func(a, b int32) int { return cmp.Or(cmp.Compare(size[b], size[a]), cmp.Compare(a, b)) })
 

@@ -10,6 +10,7 @@ import (
 	"winnow/sorting/metrics"
 	"winnow/sorting/metrics/linear"
 	"winnow/sorting/mixture"
+	"winnow/sorting/spikes"
 )
 
 const (
@@ -58,7 +59,7 @@ func (e Editor) settle(ctx context.Context, out *Outcome, subjects []int32, merg
 			if id == leader && merged != nil {
 				parts, keep = merged, 0.75
 			} else if pin := e.Pins[id]; pin == Merged || pin == Drawn {
-				parts, keep = byOrigin(s, id), 0.75
+				parts, keep = byOrigin(s.Set.Spikes, s.Spikes(id)), 0.75
 			}
 			// Parts past the limit are left out of the mixture, and so stay where they are.
 			room := maxComponents - len(components) - (len(units) - i - 1)
@@ -73,7 +74,7 @@ func (e Editor) settle(ctx context.Context, out *Outcome, subjects []int32, merg
 			return err
 		}
 		out.Steps = emSteps
-		out.record(moves)
+		out.record(confirmed(s, moves))
 	}
 	return nil
 }
@@ -103,11 +104,11 @@ func (e Editor) freeRivals(s *metrics.Sorting, ids, subjects []int32) []int32 {
 	return rivals[:min(len(rivals), maxRivals)]
 }
 
-// byOrigin divides a unit's spikes by the sorter's unit, the largest part first.
-func byOrigin(s *metrics.Sorting, id int32) [][]int32 {
+// byOrigin divides spikes by the sorter's unit, the largest part first.
+func byOrigin(all []spikes.Spike, indices []int32) [][]int32 {
 	parts := map[int32][]int32{}
-	for _, index := range s.Spikes(id) {
-		origin := s.Set.Spikes[index].Unit
+	for _, index := range indices {
+		origin := all[index].Unit
 		parts[origin] = append(parts[origin], index)
 	}
 	return slices.SortedFunc(maps.Values(parts), func(a, b []int32) int { return cmp.Or(len(b)-len(a), cmp.Compare(a[0], b[0])) })
@@ -120,9 +121,11 @@ func (e Editor) trade(ctx context.Context, s *metrics.Sorting, leader int32, com
 	v := &view{set: s.Set, frame: s.Model(leader), placed: true}
 	samples, rows := make([][]int32, len(components)), make([][]float32, len(components))
 	var means [][]float32
+	var scratch linear.Scratch
+	defer scratch.Release()
 	for c, part := range components {
 		samples[c] = metrics.Sample(part.spikes, fitSpikes)
-		rows[c] = v.rows(s.Model(part.unit), samples[c])
+		rows[c] = v.rows(&scratch, s.Model(part.unit), samples[c])
 		means = append(means, linear.Mean(rows[c], v.frame.Dims))
 	}
 	for _, mean := range means[1:] {
@@ -145,7 +148,7 @@ func (e Editor) trade(ctx context.Context, s *metrics.Sorting, leader int32, com
 				allowed |= 1 << other
 			}
 		}
-		sample.Points = append(sample.Points, v.project(rows[c], samples[c])...)
+		sample.Points = append(sample.Points, v.project(&scratch, rows[c], samples[c])...)
 		sample.Labels = append(sample.Labels, slices.Repeat([]int32{int32(c)}, len(samples[c]))...)
 		sample.Allowed = append(sample.Allowed, slices.Repeat([]uint32{allowed}, len(samples[c]))...)
 		points, err := v.points(ctx, s.Model(part.unit), part.spikes)
@@ -194,6 +197,24 @@ func clearMoves(components []component, scored *mixture.Result) []move {
 		}
 	}
 	return moves
+}
+
+// confirmed keeps the moves that the two units' own curves agree with. The mixture follows drift
+// only in straight lines, and would take a neuron's spikes at the ends of a wide drift.
+func confirmed(s *metrics.Sorting, moves []move) (kept []move) {
+	routes := map[[2]int32][]int32{}
+	for _, m := range moves {
+		routes[[2]int32{m.from, m.to}] = append(routes[[2]int32{m.from, m.to}], m.spike)
+	}
+	for route, leaving := range routes {
+		from, to := s.Model(route[0]), s.Model(route[1])
+		for i, ratio := range metrics.NewBorder(s.Set, from, to).LogRatios(leaving) {
+			if ratio > 0 || !from.Moves() && !to.Moves() {
+				kept = append(kept, move{leaving[i], route[0], route[1]})
+			}
+		}
+	}
+	return kept
 }
 
 func (out *Outcome) record(moves []move) {

@@ -39,38 +39,65 @@ func Subtract(rows, centre []float32) {
 	}
 }
 
-// Transpose gives the transpose with its rows padded by zeros to the stride at which Gemm is fastest.
-func Transpose(rows []float32, dims int) (columns []float32, stride int) {
+// Transpose gives the transpose, at the stride at which Gemm is fastest. What pads its rows is 0.
+func Transpose(scratch *Scratch, rows []float32, dims int) (columns []float32, stride int) {
 	n := len(rows) / dims
-	stride = numeric.RoundUp(n, 16)
+	stride = numeric.RoundUp(n, 8)
 	if stride%128 == 0 {
 		stride += 16 // or the columns would fall into a few cache sets
 	}
-	columns = make([]float32, dims*stride)
-	for i := range n {
-		for j, value := range rows[i*dims:][:dims] {
-			columns[j*stride+i] = value
+	columns = scratch.Take(dims * stride)
+	i := 0
+	for ; i+4 <= n; i += 4 {
+		a := rows[i*dims:][:dims]
+		b, c, d := rows[(i+1)*dims:][:len(a)], rows[(i+2)*dims:][:len(a)], rows[(i+3)*dims:][:len(a)]
+		for j := range a {
+			out := (*[4]float32)(columns[j*stride+i:])
+			out[0], out[1], out[2], out[3] = a[j], b[j], c[j], d[j]
 		}
+	}
+	for j := range dims {
+		for k := i; k < n; k++ {
+			columns[j*stride+k] = rows[k*dims+j]
+		}
+		clear(columns[j*stride+n : (j+1)*stride])
 	}
 	return columns, stride
 }
 
 // Scatter is the dims × dims sum of the rows' outer products.
-func Scatter(rows []float32, dims int) []float32 {
-	columns, stride := Transpose(rows, dims)
-	scatter := make([]float32, dims*dims)
-	simd.Gemm(dims, dims, len(rows)/dims, columns, stride, rows, dims, scatter, dims)
+func Scatter(scratch *Scratch, rows []float32, dims int) []float32 {
+	const blockRows, band = 64, 16
+	scatter := scratch.Take(dims * dims)
+	clear(scatter)
+	var own Scratch
+	for block := range slices.Chunk(rows, blockRows*dims) {
+		columns, stride := Transpose(&own, block, dims)
+		for i := 0; i < dims; i += band {
+			end := min(i+band, dims)
+			simd.GemmAdd(end-i, end, len(block)/dims, columns[i*stride:], stride, block, dims, scatter[i*dims:], dims)
+		}
+		own.Release()
+	}
+	for i := range dims {
+		for j := range i {
+			scatter[j*dims+i] = scatter[i*dims+j]
+		}
+	}
 	return scatter
 }
 
 // Project gives each row's inner products with the directions: rows × len(directions).
-func Project(rows []float32, directions [][]float32) []float32 {
+func Project(scratch *Scratch, rows []float32, directions [][]float32) []float32 {
 	k, dims := len(directions), len(directions[0])
-	n := len(rows) / dims
-	columns, stride := Transpose(slices.Concat(directions...), dims)
-	products := make([]float32, n*stride)
+	n, flat := len(rows)/dims, scratch.Take(k*dims)
+	for j, direction := range directions {
+		copy(flat[j*dims:], direction)
+	}
+	columns, stride := Transpose(scratch, flat, dims)
+	products := scratch.Take(n * stride)
 	simd.Gemm(n, stride, dims, rows, dims, columns, stride, products, stride)
-	for i := range n {
+	for i := 1; i < n && stride > k; i++ {
 		copy(products[i*k:][:k], products[i*stride:])
 	}
 	return products[:n*k]
@@ -101,13 +128,16 @@ func Principal(covariance []float32, dims, k int, excluded [][]float32) (directi
 		images[i] = random.Float32() - 0.5
 	}
 	var basis [][]float32
+	other := make([]float32, len(images))
 	for range iterations + 1 {
 		basis = Extend(slices.Clip(excluded), slices.Collect(slices.Chunk(images, dims))...)[len(excluded):]
 		if len(basis) == 0 {
 			return nil, nil
 		}
-		images = make([]float32, len(basis)*dims)
-		simd.Gemm(len(basis), dims, dims, slices.Concat(basis...), dims, covariance, dims, images, dims)
+		images, other = other[:len(basis)*dims], images
+		for i, vector := range basis {
+			simd.Gemm(1, dims, dims, vector, dims, covariance, dims, images[i*dims:], dims)
+		}
 	}
 	small := mat.NewSymDense(len(basis), nil)
 	for i := range basis {
@@ -131,26 +161,23 @@ func Principal(covariance []float32, dims, k int, excluded [][]float32) (directi
 
 // Whitener gives the rows of L⁻¹, where covariance + ridge × I = LLᵀ, or nil if that is singular.
 // The squared length of L⁻¹x is x's squared Mahalanobis distance.
-func Whitener(covariance []float32, dims int, ridge float64) [][]float32 {
-	symmetric := mat.NewSymDense(dims, nil)
-	for i := range dims {
-		for j := range i {
-			symmetric.SetSym(i, j, float64(covariance[i*dims+j]))
-		}
-		symmetric.SetSym(i, i, float64(covariance[i*dims+i])+ridge)
-	}
-	var cholesky mat.Cholesky
-	if !cholesky.Factorize(symmetric) {
-		return nil
-	}
-	upper := cholesky.RawU()
-	rows := slices.Collect(slices.Chunk(make([]float32, dims*dims), dims))
+func Whitener(scratch *Scratch, covariance []float32, dims int, ridge float64) [][]float32 {
+	// Row i of L⁻¹ is the unit vector made orthonormal, under the covariance, to the rows before it.
+	rows := slices.Collect(slices.Chunk(scratch.Take(dims*dims), dims))
 	for i, row := range rows {
+		clear(row)
 		row[i] = 1
-		for j := range i {
-			simd.AddScaled(row, rows[j], -float32(upper.At(j, i)))
+		variance := float64(covariance[i*dims+i]) + ridge
+		left := variance
+		for _, earlier := range rows[:i] {
+			shared := simd.Dot(earlier, covariance[i*dims:])
+			simd.AddScaled(row, earlier, -shared)
+			left -= float64(shared) * float64(shared)
 		}
-		Scale(row, float32(1/upper.At(i, i)))
+		if !(left > 1e-5*variance) {
+			return nil
+		}
+		Scale(row, float32(1/math.Sqrt(left)))
 	}
 	return rows
 }
