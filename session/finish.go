@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"winnow/session/store"
 	"winnow/sorting"
@@ -32,8 +33,11 @@ func (w *writer) finish(ctx context.Context, lap func(sorting.Stage)) (_ *stored
 	if _, err := result.arrays.cover(written.Arrays); err != nil {
 		return nil, nil, err
 	}
-	defer boundResidence(result.arrays.all)()
-	defer preload(result.arrays.all).Wait()
+	var loading sync.WaitGroup
+	defer loading.Wait()
+	for _, mapping := range result.arrays.all {
+		loading.Go(mapping.Preload)
+	}
 
 	lists, err := w.index(ctx, result)
 	if err != nil {

@@ -191,6 +191,7 @@ func (m *mapped) unmapAfter(space *spikes.Space) { runtime.AddCleanup(space, (*m
 
 func verify(ctx context.Context, mappings []*store.Mapping) error {
 	var group errgroup.Group
+	group.SetLimit(max(runtime.GOMAXPROCS(0)-1, 1)) // a core is left for the screen
 	for _, mapping := range mappings {
 		group.Go(func() error { return mapping.Verify(ctx) })
 	}

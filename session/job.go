@@ -63,7 +63,7 @@ func Build(ctx context.Context, dir string, job Job, fill func(*Draft) error) er
 	stop, reserve := filepath.Join(dir, stopFile), filepath.Join(dir, reserveFile)
 	_ = os.Remove(stop)
 	_ = os.WriteFile(reserve, make([]byte, 64<<10), 0o666)
-	stopPosting := every(postInterval, func() {
+	stopPosting := store.Every(postInterval, func() {
 		if exists(stop) {
 			cancel()
 		}
@@ -174,7 +174,6 @@ func (job Job) lendView(ctx context.Context, dir string) error {
 
 func (job Job) lend(result *Session) error {
 	defer result.Close()
-	defer result.BoundMemory()()
 	return job.Then(result)
 }
 

@@ -210,7 +210,6 @@ func (s *Session) Verify(ctx context.Context) error {
 		s.writing.Lock()
 		mappings := slices.Collect(maps.Values(s.stored.arrays.current))
 		s.writing.Unlock()
-		defer boundResidence(mappings)()
 		err := verify(ctx, mappings)
 		if err == nil && s.stored.manifest.Model {
 			_, err = s.stored.folder.loadBlob(modelFile)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -70,7 +71,7 @@ func (d *Draft) learn(sorter *sorting.Sorter) (*sorting.Model, error) {
 	}
 	model, err := sorter.Learn(d.ctx, d.loadCheckpoint(learningFile), func(partial *sorting.Model) error {
 		data, err := partial.MarshalBinary()
-		if err := firstError(err, d.saving.Wait()); err != nil {
+		if err := cmp.Or(err, d.saving.Wait()); err != nil {
 			return err
 		}
 		d.saving.Go(func() error { return store.SaveBlob(d.folder.path(learningFile), data) })
@@ -133,7 +134,6 @@ func (d *Draft) matched() contents {
 		_, err = arrays.cover(written.Arrays)
 	}
 	if err == nil {
-		defer boundResidence(arrays.all)()
 		err = verify(d.ctx, arrays.all)
 	}
 	if err != nil && d.ctx.Err() == nil {

@@ -84,6 +84,8 @@ type Mapping struct {
 	Extent   Extent
 	Data     []byte
 	Modified int64 // the file's modification time, in nanoseconds since 1970
+
+	stopBounding func()
 }
 
 // Map maps an extent of a file, without reading it. An empty extent needs no file.
@@ -108,6 +110,7 @@ func Map(path string, extent Extent) (*Mapping, error) {
 	if mapping.Data, err = mmap.MapRegion(file, int(extent.Bytes), mmap.RDONLY, 0, 0); err != nil {
 		return nil, fmt.Errorf("cannot map %q: %w", path, err)
 	}
+	mapping.stopBounding = boundResidence(mapping.Data)
 	return mapping, nil
 }
 
@@ -130,6 +133,7 @@ func (m *Mapping) Verify(ctx context.Context) error {
 // Unmap ends all use of Data.
 func (m *Mapping) Unmap() {
 	if region := mmap.MMap(m.Data); len(region) > 0 {
+		m.stopBounding()
 		_ = region.Unmap() // fails only for what was never mapped
 	}
 	m.Data = nil

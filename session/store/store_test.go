@@ -120,7 +120,7 @@ func TestArrayIgnoresWhatLiesPastItsExtent(t *testing.T) {
 	must(t, err)
 	defer mapping.Unmap()
 	must(t, mapping.Verify(t.Context()))
-	mapping.Release()
+	mapping.Preload()
 	if got := Values[int32](mapping.Data); !slices.Equal(got, []int32{1, 2, 3}) {
 		t.Fatalf("got %v", got)
 	}

@@ -11,8 +11,6 @@ import (
 	"winnow/session/phy"
 )
 
-const sessionExtension = ".winnow"
-
 // findSession takes a session, or the recording or phy folder that one was made of.
 func (s *settings) findSession(path string) (string, error) {
 	if session.Is(path) {
@@ -53,10 +51,7 @@ func using(open func(string) (*session.Session, error), dir string, use func(*se
 	if err != nil {
 		return err
 	}
-	stop := opened.BoundMemory()
-	err = use(opened)
-	stop()
-	return errors.Join(err, opened.Close())
+	return errors.Join(use(opened), opened.Close())
 }
 
 // onSession makes the body of a command that reads the session that its first argument names.
