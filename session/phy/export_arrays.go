@@ -26,6 +26,7 @@ const (
 	similarUnits    = 24        // nearest neighbours whose similarity is worked out
 	maxDenseBytes   = 512 << 20 // larger templates are stored on their own channels only, which fewer tools read
 	chunkBytes      = 1 << 20
+	workerBytes     = 24 << 20
 )
 
 // writeRows writes an array whose rows fill makes, chunk by chunk on all cores. dst starts as zeros.
@@ -46,8 +47,8 @@ func writeRows[T npy.Number](ctx context.Context, e *exporter, name string, shap
 		return err
 	})
 	var next atomic.Int64
-	// A file takes one write at a time; a few workers are enough to keep it busy.
-	for range min(runtime.GOMAXPROCS(0), 6, shape[0]/max(chunk, 1)) {
+	// A file takes one write at a time, so a few workers keep it busy; each more costs fresh memory.
+	for range min(runtime.GOMAXPROCS(0), 6, shape[0], 1+shape[0]*rowBytes/workerBytes) {
 		work.Go(func() error {
 			buffer := make([]T, chunk*width)
 			for working.Err() == nil {

@@ -168,16 +168,3 @@ func TestAStoppedExportLeavesNothing(t *testing.T) {
 		t.Errorf("left %v", left)
 	}
 }
-
-func BenchmarkExport3Million(b *testing.B) {
-	s := simulated(b, simulate.SetConfig{Channels: simulate.TwoColumns(384), Units: 1000, Spikes: 3e6, Seconds: 600, Window: 16})
-	for b.Loop() {
-		dir := filepath.Join(b.TempDir(), "phy")
-		view, err := session.View(s.Dir())
-		check(b, err)
-		check(b, errors.Join(Export(b.Context(), view, dir, ExportOptions{}), view.Close()))
-		b.StopTimer()
-		check(b, os.RemoveAll(dir))
-		b.StartTimer()
-	}
-}

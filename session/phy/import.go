@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"winnow/compute"
 	"winnow/session"
@@ -46,6 +47,7 @@ func (im *importer) notice(format string, args ...any) {
 }
 
 func (im *importer) run(ctx context.Context, preview bool) (err error) {
+	started := time.Now()
 	hasRaw, rate := len(im.source.Paths) > 0, im.source.Options.Rate
 	if hasRaw {
 		rate = im.source.Info.SampleRate
@@ -78,7 +80,9 @@ func (im *importer) run(ctx context.Context, preview bool) (err error) {
 	if hasRaw {
 		return im.fromRecording(ctx)
 	}
-	return im.fromContents(ctx, own)
+	err = im.fromContents(ctx, own)
+	im.options.Timing(sorting.Timing{Stage: stageImport, Elapsed: time.Since(started)})
+	return err
 }
 
 func (im *importer) preview(own *contents) error {

@@ -75,6 +75,7 @@ func TestLabelsAsPeopleSaveThem(t *testing.T) {
 		"spreadsheet": {groupsFile: []byte("\ufeff\"Group\";\"cluster_id\";\r\n\"Good \";2.0;\r\n;;\r\nNOISE;7;\r\n\r\n")},
 		"sep line":    {groupsFile: []byte("sep=,\r\ncluster_id, group\r2, good\r7, noise\r")},
 		"spaces":      {groupsFile: []byte("\ncluster_id   group\n2   good \n  7   noise\n")},
+		"titled":      {groupsFile: []byte("Rat 7, day 2\n\nCluster ID\tGroup\n2\tgood.\n7\tnoise\n")},
 		"UTF-16":      {groupsFile: utf16},
 		"other table": {groupsFile: []byte("cluster_id\tgroup\n2\tgood\n7\tnoise\n"), "cluster_x.csv": []byte("id,note\nwhat,ever\n")},
 	} {
@@ -100,20 +101,22 @@ func TestBadFoldersAreNamed(t *testing.T) {
 		numbers[i] = int32(i)
 	}
 	for wanted, files := range map[string]map[string][]byte{
-		"--rate":                  {paramsFile: nil},
-		"sample_rate of 30,":      {paramsFile: []byte("sample_rate = 30")},
-		"spike_times.npy is cut":  {timesFile: npy.Encode([]int64{1}, 5)},
-		"not a NumPy file":        {clustersFile: []byte("7 2 40 7 2, as text")},
-		"call for [5]":            {clustersFile: npy.Encode([]int32{1, 2}, 2)},
-		"neither":                 {clustersFile: nil},
-		"perhaps seconds":         {timesFile: npy.Encode([]float64{0.1, 0.2, 0.3, 0.4, 0.5}, 5)},
-		"past the limit":          {timesFile: npy.Encode([]int64{1, 2, 3, 4, 1 << 60}, 5)},
-		"the id 2000000000":       {clustersFile: npy.Encode([]int32{1, 2, 3, 4, 2e9}, 5)},
-		"line 3: \"seven\"":       {groupsFile: []byte("cluster_id\tgroup\n2\tgood\nseven\tmua\n")},
-		"listed twice":            {groupsFile: []byte("cluster_id\tgroup\n2\tgood\n2\tmua\n")},
-		"must name the columns":   {groupsFile: []byte("2\tgood\n7\tmua\n")},
-		"more than 65536 units":   {timesFile: npy.Encode(numbers, len(numbers)), clustersFile: npy.Encode(numbers, len(numbers))},
-		"channel 1 no finite pos": {channelPlacesFile: npy.Encode([]float64{0, 0, 0, math.NaN()}, 2, 2)},
+		"--rate":                   {paramsFile: nil},
+		"sample_rate of 30,":       {paramsFile: []byte("sample_rate = 30")},
+		"spike_times.npy is cut":   {timesFile: npy.Encode([]int64{1}, 5)},
+		"not a NumPy file":         {clustersFile: []byte("7 2 40 7 2, as text")},
+		"call for [5]":             {clustersFile: npy.Encode([]int32{1, 2}, 2)},
+		"neither":                  {clustersFile: nil},
+		"perhaps seconds":          {timesFile: npy.Encode([]float64{0.1, 0.2, 0.3, 0.4, 0.5}, 5)},
+		"past the limit":           {timesFile: npy.Encode([]int64{1, 2, 3, 4, 1 << 60}, 5)},
+		"the id 2000000000":        {clustersFile: npy.Encode([]int32{1, 2, 3, 4, 2e9}, 5)},
+		"line 3: \"seven\"":        {groupsFile: []byte("cluster_id\tgroup\n2\tgood\nseven\tmua\n")},
+		"cluster_note.tsv: line 2": {"cluster_note.tsv": []byte("cluster_id\tnote\n#\ttext\n")},
+		"cluster_info.tsv: line 2": {infoFile: []byte("cluster_id\tgroup\n2.5\tgood\n")},
+		"listed twice":             {groupsFile: []byte("cluster_id\tgroup\n2\tgood\n2\tmua\n")},
+		"must name the columns":    {groupsFile: []byte("2\tgood\n7\tmua\n")},
+		"more than 65536 units":    {timesFile: npy.Encode(numbers, len(numbers)), clustersFile: npy.Encode(numbers, len(numbers))},
+		"channel 1 no finite pos":  {channelPlacesFile: npy.Encode([]float64{0, 0, 0, math.NaN()}, 2, 2)},
 	} {
 		_, err := tryImport(t, writeFolder(t, files), "", recording.Options{})
 		requireError(t, err, wanted)
@@ -183,7 +186,7 @@ func FuzzParseFields(f *testing.F) {
 	f.Add([]byte("cluster_id\tgroup\tnote\n2\tgood\t\"a\"\n"))
 	f.Add([]byte("sep=;\nKSLabel;id\nmua;1e3\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		found, _ := parseFields(text)
+		found, _ := parseFields(string(text))
 		for name := range found {
 			if !slices.Contains(wantedFields, name) {
 				t.Errorf("kept the column %q", name)

@@ -1,25 +1,18 @@
 package phy
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"winnow/session"
 	"winnow/session/table"
 )
-
-// fields is what the tables say of the units: by lower-case column name, then by id.
-type fields map[string]map[int]string
 
 var (
 	noteFields   = []string{"note", "notes", "comment", "comments"}
@@ -59,7 +52,7 @@ func (f *folder) readUnits(counts []int) ([]session.Given, error) {
 }
 
 func labelOf(text string) session.Label {
-	label, _ := session.ParseLabel(text) // any other word is no label
+	label, _ := session.ParseLabel(strings.TrimRight(norm.NFKC.String(text), ".")) // any other word is no label
 	return label
 }
 
@@ -85,19 +78,16 @@ func (f *folder) readFields() (fields, error) {
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
 	all := fields{}
+	var infoErr error
 	for _, name := range names {
-		text, err := readText(filepath.Join(f.dir, name))
-		var found fields
-		if err == nil {
-			found, err = parseFields(text)
-		}
-		if rank(name) >= 0 {
-			if err == nil && len(found) == 0 && len(bytes.TrimSpace(text)) > 0 {
-				err = errors.New("the first line must name the columns cluster_id and group")
-			}
-			if err != nil { // other tables may be anything, but labels must not get lost
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
+		found, err := f.readTable(name)
+		column := strings.ToLower(strings.TrimPrefix(strings.TrimSuffix(name, filepath.Ext(name)), "cluster_"))
+		switch {
+		case err == nil:
+		case rank(name) >= 0 || slices.Contains(noteFields, column): // other tables may be anything, but curation must not get lost
+			return nil, fmt.Errorf("%s: %w", name, err)
+		case name == infoFile && !errors.Is(err, errNoHeader):
+			infoErr = fmt.Errorf("%s: %w", name, err)
 		}
 		for column, values := range found {
 			all[column] = values
@@ -106,6 +96,9 @@ func (f *folder) readFields() (fields, error) {
 			all["exported group"] = found["group"]
 		}
 	}
+	if all["group"] == nil && infoErr != nil {
+		return nil, infoErr
+	}
 	// Once phy has saved, its cluster_info.tsv no longer shows what was exported.
 	if f.exported == nil || !f.exported.holds(f.dir, infoFile) {
 		delete(all, "user_label")
@@ -113,63 +106,10 @@ func (f *folder) readFields() (fields, error) {
 	return all, nil
 }
 
-// parseFields reads the wanted columns of a table, however a spreadsheet or an editor has saved it.
-func parseFields(text []byte) (fields, error) {
-	text = bytes.TrimLeft(text, "\n")
-	separator := ' '
-	if rest, ok := bytes.CutPrefix(text, []byte("sep=")); ok {
-		_, text, _ = bytes.Cut(rest, []byte("\n"))
+func (f *folder) readTable(name string) (fields, error) {
+	text, err := readText(filepath.Join(f.dir, name))
+	if err != nil {
+		return nil, err
 	}
-	head, _, _ := bytes.Cut(text, []byte("\n"))
-	for _, candidate := range "|,;\t" {
-		if bytes.ContainsRune(head, candidate) {
-			separator = candidate
-		}
-	}
-	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, true, separator != '\t'
-	found, idColumn := fields{}, -1
-	var names []string
-	for {
-		row, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return found, nil
-		} else if err != nil {
-			return nil, err
-		}
-		for i := range row {
-			row[i] = strings.TrimSpace(row[i])
-		}
-		if cmp.Or(row...) == "" {
-			continue
-		}
-		if names == nil {
-			for _, name := range row {
-				if names = append(names, strings.ToLower(name)); slices.Contains(wantedFields, names[len(names)-1]) {
-					found[names[len(names)-1]] = map[int]string{}
-				}
-			}
-			if idColumn = slices.Index(names, "cluster_id"); idColumn < 0 {
-				idColumn = slices.Index(names, "id")
-			}
-			if idColumn < 0 || len(found) == 0 {
-				return nil, nil
-			}
-			continue
-		}
-		row = append(row, make([]string, max(len(names)-len(row), 0))...)
-		line, _ := reader.FieldPos(0)
-		id, err := strconv.ParseFloat(row[idColumn], 64)
-		if err != nil || id != math.Trunc(id) || math.Abs(id) > math.MaxInt32 {
-			return nil, fmt.Errorf("line %d: %q is not a cluster id", line, row[idColumn])
-		}
-		for i, name := range names {
-			if values := found[name]; values != nil {
-				if was, twice := values[int(id)]; twice && !strings.EqualFold(was, row[i]) {
-					return nil, fmt.Errorf("line %d: cluster %.0f is listed twice, as %q and as %q", line, id, was, row[i])
-				}
-				values[int(id)] = row[i]
-			}
-		}
-	}
+	return parseFields(string(text))
 }

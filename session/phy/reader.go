@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"winnow/compute/simd"
 	"winnow/session/phy/npy"
 	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
@@ -146,7 +147,7 @@ func (r *reader) addFeatures(part *spikes.Set, b *batch) {
 					weights, x, y = weights+weight, x+weight*r.space.Sites[site].X, y+weight*r.space.Sites[site].Y
 				}
 			}
-			spike.Step = spikes.Quantize(part.Features[i*size:], values)
+			spike.Step = simd.Quantize(part.Features[i*size:], values)
 			if b.positions == nil && weights > 0 {
 				spike.X, spike.Y = x/weights, y/weights
 			}
@@ -193,7 +194,7 @@ func (r *reader) addWaveforms(part *spikes.Set, b *batch) {
 			}
 		}
 		counts := make([]int8, len(values))
-		part.Waveforms = append(part.Waveforms, spikes.Waveform{Spike: int64(i), Step: spikes.Quantize(counts, values), FirstSite: int32(first)})
+		part.Waveforms = append(part.Waveforms, spikes.Waveform{Spike: int64(i), Step: simd.Quantize(counts, values), FirstSite: int32(first)})
 		part.WideFeatures = append(part.WideFeatures, counts...)
 	}
 }

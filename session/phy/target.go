@@ -75,7 +75,7 @@ func checksum(path string) (uint32, error) {
 	}
 	defer file.Close()
 	sum := crc32.NewIEEE()
-	_, err = io.Copy(sum, file)
+	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, 256<<10)) // File.WriteTo would take a smaller one
 	return sum.Sum32(), err
 }
 
