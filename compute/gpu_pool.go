@@ -84,8 +84,9 @@ func (p *blockPool) grow(blockBytes, size int64) (lease, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.held+blockBytes > p.limit {
-		return lease{}, fmt.Errorf("%w (%d MiB held and %d more needed, of %d allowed)",
-			ErrOutOfMemory, p.held>>20, blockBytes>>20, p.limit>>20)
+		const mib = 1 << 20
+		return lease{}, fmt.Errorf("%w (%.1f MiB held and %.1f more needed, of %.1f allowed)",
+			ErrOutOfMemory, float64(p.held)/mib, float64(blockBytes)/mib, float64(p.limit)/mib)
 	}
 	p.held += blockBytes
 	p.mutex.Unlock()

@@ -16,7 +16,7 @@ shared int rows[CHUNK];
 
 int nearestCentre(Problem p, int row) {
     int quads = padded / 4, nearest = 0;
-    float least = uintBitsToFloat(0x7f800000);
+    float least = 3e38;
     for (int first = 0; first < p.components; first += AT_ONCE) {
         float sums[AT_ONCE];
         [[unroll]] for (int c = 0; c < AT_ONCE; c++) sums[c] = 0;

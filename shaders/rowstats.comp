@@ -1,9 +1,9 @@
 #version 460
-// compute.RowStats: a workgroup takes a row. Each thread folds eight values at a time into its
+// compute.RowStats: a workgroup takes a row. Each thread folds sixteen values at a time into its
 // Welford sums, and the threads' sums are merged in a tree.
 #include "common.glsl"
 
-const int THREADS = 512, AT_ONCE = 8;
+const int THREADS = 256, AT_ONCE = 16;
 layout(local_size_x = THREADS) in;
 layout(push_constant) uniform Constants { int offset, rows, count, stride; };
 IN(0, float, values);

@@ -30,8 +30,12 @@ func (m *Model) Span() spikes.Span { return m.span }
 
 func (m *Model) bank() *pursuit.Bank { return &pursuit.Bank{Curves: &m.curves, Templates: m.templates} }
 
+// modelVersion changes with the meaning of any field of a savedModel.
+const modelVersion = 1
+
 // savedModel is a Model in sessions. Its fields, and those of their types, are matched by name.
 type savedModel struct {
+	Version   int
 	Space     *spikes.Space
 	Span      spikes.Span
 	Plan      *preprocess.Plan
@@ -43,7 +47,7 @@ type savedModel struct {
 // MarshalBinary encodes the model.
 func (m *Model) MarshalBinary() ([]byte, error) {
 	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(savedModel{m.Space, m.span, m.plan, m.curves, m.templates, m.rounds})
+	err := gob.NewEncoder(&encoded).Encode(savedModel{modelVersion, m.Space, m.span, m.plan, m.curves, m.templates, m.rounds})
 	return encoded.Bytes(), err
 }
 
@@ -52,6 +56,9 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	var saved savedModel
 	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&saved); err != nil {
 		return fmt.Errorf("reading the sorter's model: %w", err)
+	}
+	if saved.Version != modelVersion {
+		return fmt.Errorf("the sorter's model has version %d, and this Winnow reads version %d", saved.Version, modelVersion)
 	}
 	*m = Model{saved.Space, saved.Span, saved.Plan, saved.Curves, saved.Templates, saved.Rounds}
 	return nil

@@ -50,14 +50,15 @@ func (g Group) unit() *unit {
 
 // Clusterer holds what stays the same through a sort.
 type Clusterer struct {
-	device  compute.Device
-	space   *spikes.Space
-	curves  *template.Curves
-	seed    uint64
-	seconds float32 // learned from
-	maxLag  int32   // in compute.Ticks
-	retimer *template.Retimer
-	shifts  []float32 // at which units are compared
+	device   compute.Device
+	space    *spikes.Space
+	curves   *template.Curves
+	seed     uint64
+	seconds  float32 // learned from
+	maxLag   int32   // in compute.Ticks
+	retimer  *template.Retimer
+	shifts   []float32 // at which units are compared
+	refining bool      // the units are whole neurons by now, with few exceptions
 }
 
 // New prepares to cluster spikes sampled from that many seconds.
@@ -83,12 +84,12 @@ func (c *Clusterer) Templates(ctx context.Context, groups []Group, raster *Raste
 			peaks = append(peaks, group)
 		}
 	}
-	first := len(units) == 0
+	c.refining = raster != nil
 	seeded, err := c.seedUnits(ctx, peaks)
 	if err != nil {
 		return nil, err
 	}
-	if first {
+	if !c.refining {
 		// A site's peaks hold several neurons, each smeared by drift. Once the pieces are joined
 		// along the drift, what is left of that mixing shows as a split.
 		units, seeded = c.merge(ctx, c.fitAll(ctx, seeded)), nil

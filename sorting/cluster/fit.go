@@ -34,8 +34,9 @@ type unit struct {
 	// By Clusterer.shifts: the summed posterior variance, and the waveform's size on each site.
 	doubts   []float32
 	profiles []float32
-	seenAt   []int   // the places where it fired
-	energy   float32 // mean over its spikes' shifts
+	presence []float32 // the share of its spikes there
+	seenAt   []int     // the places where it fired
+	energy   float32   // mean over its spikes' shifts
 }
 
 // fitAll fits the units that are not fitted yet.
@@ -202,7 +203,8 @@ func (c *Clusterer) tabulate(u *unit, totals []float32) {
 	for _, spike := range u.fitted {
 		counts[c.place(spike)]++
 	}
-	u.seenAt = nil
+	u.seenAt, u.presence = nil, make([]float32, len(counts))
+	simd.AddScaled(u.presence, counts, 1/float32(len(u.fitted)))
 	for place, count := range counts {
 		profile := u.profiles[place*wide:][:wide]
 		u.energy += simd.Dot(profile, profile) * count / float32(len(u.fitted))

@@ -23,6 +23,29 @@ func nearestPlaces(a, b *unit) (placeA, placeB int) {
 	return placeA, placeB
 }
 
+// handsOver tells whether one unit fades with the drift just where the other appears, and looks
+// like it there. Further off, each one's curves are a guess, and would tell them apart.
+func (c *Clusterer) handsOver(m *match) bool {
+	const maxShared, maxDistance, leastSpikes = 0.3, 0.12, 20
+	var shared, most float32
+	border := -1
+	for place, presence := range m.a.presence {
+		both := min(presence, m.b.presence[place])
+		if shared += both; both > most {
+			most, border = both, place
+		}
+	}
+	if shared > maxShared || min(len(m.a.spikes), len(m.b.spikes)) < leastSpikes {
+		return false
+	}
+	if border < 0 {
+		return m.distance < maxDistance
+	}
+	a, b := c.waveform(m.a, border), c.waveform(m.b, border)
+	_, dot := c.retimer.Align(b, m.b.First, a, m.a.First, m.lag-c.retimer.LagTicks, m.lag+c.retimer.LagTicks)
+	return shapeDistance(dot, simd.Dot(a, a), simd.Dot(b, b)) < maxDistance
+}
+
 // compareAcross compares two units that were seen at different shifts, by moving both to where
 // they would be without drift. A unit that vanishes at a jump must have become one of those that
 // appear, so a rough likeness is enough, and the best one wins.

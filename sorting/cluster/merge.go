@@ -141,6 +141,9 @@ func (c *Clusterer) sameNeuron(m *match) bool {
 		// burstShare is how far, as a share of the energy, a neuron's bursts may differ in shape.
 		burstShare = 0.1
 	)
+	if c.refining && c.handsOver(m) {
+		return true
+	}
 	first := c.space.WindowAround(m.a.Site, c.space.Window)
 	a, distanceA := c.project(m.a, m.b, first, m.lag)
 	b, distanceB := c.project(m.b, m.a, first, -m.lag)
