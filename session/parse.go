@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"winnow/sorting/metrics"
+	"winnow/sorting/refit"
 	"winnow/sorting/spikes"
 )
 
@@ -148,7 +149,7 @@ func (p *editParser) split() Edit {
 	switch {
 	case p.accept("into"):
 		if e.Parts = p.whole(); e.Parts == 0 {
-			p.fail("a split needs 2 to %d parts", MaxParts)
+			p.fail("a split needs 2 to %d parts", refit.MaxParts)
 		}
 	case p.accept("hdbscan"):
 		if e.Kind = SplitDensity; p.rest != "" {
@@ -195,8 +196,8 @@ func (e *Edit) validate() error {
 		return fmt.Errorf("%s takes one unit", verb)
 	case slices.ContainsFunc(numbers, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }):
 		return errors.New("numbers must be finite")
-	case e.Parts < 0 || e.Parts == 1 || e.Parts > MaxParts:
-		return fmt.Errorf("a split needs 2 to %d parts", MaxParts)
+	case e.Parts < 0 || e.Parts == 1 || e.Parts > refit.MaxParts:
+		return fmt.Errorf("a split needs 2 to %d parts", refit.MaxParts)
 	case e.MinSize < 0 || e.Sigmas < 0:
 		return errors.New("a size or a distance cannot be negative")
 	case e.Kind == SplitLasso && len(e.Polygon) < 3:
@@ -229,9 +230,10 @@ func findAxis(sorting *metrics.Sorting, id int32, word string) (axis metrics.Axi
 	if axis, found := plain[word]; found {
 		return axis, nil
 	}
-	var site, component uint16
-	_, err = fmt.Sscanf(word+"\n", "feature:%d:%d\n", &site, &component)
-	best, sites := slices.Index([]string{"best1", "best2"}, word), len(sorting.Set.Space.Sites)
+	var channel, component uint16
+	_, err = fmt.Sscanf(word+"\n", "feature:%d:%d\n", &channel, &component)
+	best := slices.Index([]string{"best1", "best2"}, word)
+	site := slices.IndexFunc(sorting.Set.Space.Sites, func(s spikes.Site) bool { return s.Channel == int(channel) })
 	switch {
 	case err != nil && best < 0:
 		return axis, fmt.Errorf("%q is not an axis: use %s", word, axisHelp)
@@ -243,8 +245,10 @@ func findAxis(sorting *metrics.Sorting, id int32, word string) (axis metrics.Axi
 			return axis, fmt.Errorf("unit %d has too few spikes for that axis", id)
 		}
 		return axes[best], nil
-	case int(site) >= sites || component >= spikes.FeatureComponents:
-		return axis, fmt.Errorf("sites run from 0 to %d, and components from 0 to %d", sites-1, spikes.FeatureComponents-1)
+	case site < 0:
+		return axis, fmt.Errorf("channel %d is not among those that were sorted", channel)
+	case component >= spikes.FeatureComponents:
+		return axis, fmt.Errorf("components run from 0 to %d", spikes.FeatureComponents-1)
 	}
-	return metrics.FeatureAxis(sorting.Set.Space, int(site), int(component)), nil
+	return metrics.FeatureAxis(sorting.Set.Space, site, int(component)), nil
 }

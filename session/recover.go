@@ -9,6 +9,7 @@ import (
 	"winnow/compute"
 	"winnow/sorting"
 	"winnow/sorting/metrics"
+	"winnow/sorting/refit"
 	"winnow/sorting/spikes"
 )
 
@@ -23,7 +24,10 @@ func (s *Session) recovering(ctx context.Context, before *Snapshot, edit Edit) (
 	if err != nil {
 		return nil, err
 	}
-	if found = before.unseen(id, found); len(found.Spikes) == 0 {
+	if found, err = refit.Belonging(ctx, before.Sorting, id, before.unseen(id, found)); err != nil {
+		return nil, err
+	}
+	if len(found.Spikes) == 0 {
 		nothing := effect{unchanged: fmt.Sprintf("found no missed spikes of %d%s", id, aside)}
 		return func(*Snapshot) (effect, error) { return nothing, nil }, nil
 	}

@@ -68,9 +68,9 @@ func (b *Border) planeAt(time int64) *plane {
 	return p
 }
 
-// confusion is the mean posterior probability, in the mixture of the two models, that a spike
+// Confusion is the mean posterior probability, in the mixture of the two models, that a spike
 // of unit a belongs to b. Each spike is judged at the rates around it.
-func (s *Sorting) confusion(a, b int32) float64 {
+func (s *Sorting) Confusion(a, b int32) float64 {
 	const spikes, stretch = 256, 32
 	sample := numeric.Spread(s.Model(a).sample, spikes)
 	ratios := NewBorder(s.Set, s.Model(a), s.Model(b)).LogRatios(sample)

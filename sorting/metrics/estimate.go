@@ -117,7 +117,7 @@ func (s *Sorting) weighRivals(id int32, rivals []int32, e *errorRates) rivalry {
 		r.kept *= 1 - same*size/(1+size)
 		e.twin.offer(same*size/(1+size), "unit %d looks like the same neuron", rival)
 		if pair.Separation < 8 && pair.ShiftUM == 0 {
-			taken, given := (1-same)*s.confusion(id, rival), (1-same)*s.confusion(rival, id)*size
+			taken, given := (1-same)*s.Confusion(id, rival), (1-same)*s.Confusion(rival, id)*size
 			r.taken, r.given = r.taken+taken, r.given+given
 			e.falseCause.offer(taken, "it overlaps unit %d", rival)
 			e.missedCause.offer(given, "it overlaps unit %d", rival)

@@ -10,9 +10,6 @@ import (
 	"winnow/sorting/metrics"
 )
 
-// defaultSigmas trims about one spike in 30,000 of a Gaussian cluster.
-const defaultSigmas = 4
-
 // SplitCut divides a unit into its spikes below a value and the rest.
 func (e Editor) SplitCut(ctx context.Context, id int32, axis metrics.Axis, at float64) (*Outcome, error) {
 	values, err := e.project(id, axis)
@@ -69,46 +66,6 @@ func (e Editor) TrimTime(ctx context.Context, id int32, from, to float64) (*Outc
 	if !ok {
 		return nil, fmt.Errorf("the stretch from %g to %g s must hold some of unit %d's spikes, but not all: they run from %.1f to %.1f s",
 			from, to, id, seconds[0], seconds[len(seconds)-1])
-	}
-	d.trim = true
-	return e.apply(ctx, d)
-}
-
-// TrimOutliers takes out the spikes whose Mahalanobis distance from the unit's moving mean is as
-// rare as that many deviations of a Gaussian; 0 means 4. Created holds what is kept, then what is trimmed.
-func (e Editor) TrimOutliers(ctx context.Context, id int32, sigmas float64) (*Outcome, error) {
-	if err := e.checkFeatures(id); err != nil {
-		return nil, err
-	}
-	if sigmas == 0 {
-		sigmas = defaultSigmas
-	}
-	if !(sigmas > 0) {
-		return nil, fmt.Errorf("the limit for outliers must be above 0 deviations, not %g", sigmas)
-	}
-	s := e.Sorting
-	m, window := s.Model(id), s.Set.Space.Window
-	gauge := metrics.NewGauge(m.First, window, m)
-	chunks, err := metrics.Each(ctx, slices.Collect(slices.Chunk(s.Spikes(id), chunkSpikes)), func(indices []int32) []float64 {
-		rows := m.Rows(nil, s.Set, indices, m.First, window)
-		m.Detrend(s.Set, rows, indices)
-		var distances []float64
-		for row := range slices.Chunk(rows, m.Dims) {
-			distances = append(distances, gauge.Squared(row))
-		}
-		return distances
-	})
-	if err != nil {
-		return nil, err
-	}
-	// The cube root of χ² is nearly Gaussian (Wilson and Hilferty). Scaling by the median
-	// keeps the outliers from widening their own limit.
-	distances := slices.Concat(chunks...)
-	typical := slices.Sorted(slices.Values(distances))[len(distances)/2]
-	limit := typical * math.Pow(1+sigmas*math.Sqrt(2/(9*float64(m.Dims)-2)), 3)
-	d, ok := e.divide(id, func(i int) bool { return distances[i] > limit })
-	if !ok {
-		return nil, fmt.Errorf("unit %d has no spikes beyond %g deviations", id, sigmas)
 	}
 	d.trim = true
 	return e.apply(ctx, d)

@@ -148,7 +148,7 @@ func (e Editor) report(ctx context.Context, out *Outcome, before, after []int32)
 	case !e.Sorting.HasFeatures():
 		out.Summary = "no features for EM"
 	case out.Steps == 0:
-		out.Summary = "no free unit to trade spikes with"
+		out.Summary = "no EM, as no neighbour is free to trade spikes"
 	default:
 		out.Summary = fmt.Sprintf("%d EM steps, %s moved", out.Steps, counted(out.Moved, "spike"))
 	}

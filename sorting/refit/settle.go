@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"winnow/compute/simd"
@@ -20,8 +21,6 @@ const (
 	maxComponents = 31 // what mixture.Problem.Allowed can tell apart
 	maxDirections = 15
 	fitSpikes     = 1500 // of each component
-	// Beyond this many deviations two clusters have no spikes to trade.
-	tradingSeparation = 8
 	// A spike moves only when it clearly belongs elsewhere: the sorter saw more of it than its features.
 	clearly    = 0.8
 	background = 0.005
@@ -49,7 +48,11 @@ func (e Editor) settle(ctx context.Context, out *Outcome, subjects []int32, merg
 		}
 		waiting = slices.DeleteFunc(waiting, func(id int32) bool { return slices.Contains(together, id) })
 
-		units := append(together, e.freeRivals(s, together, subjects)...)
+		rivals, err := e.freeRivals(ctx, s, together, subjects)
+		if err != nil {
+			return err
+		}
+		units := slices.Concat(together, rivals)
 		if len(units) < 2 || !slices.ContainsFunc(units, e.gains) {
 			continue
 		}
@@ -81,27 +84,41 @@ func (e Editor) settle(ctx context.Context, out *Outcome, subjects []int32, merg
 
 func (e Editor) gains(id int32) bool { return e.Pins[id] != Drawn }
 
-// freeRivals lists the undecided units nearest in features to the given ones. It leaves out any
+// freeRivals lists the undecided units that the given ones have most to trade with. It leaves out any
 // that may be the same neuron, as trading with those would be a merge that nobody asked for.
-func (e Editor) freeRivals(s *metrics.Sorting, ids, subjects []int32) []int32 {
-	separation, same := map[int32]float64{}, map[int32]bool{}
-	for _, id := range ids {
-		for _, rival := range s.Rivals(id) {
-			if e.Labelled[rival] || e.Pins[rival] != "" || slices.Contains(subjects, rival) || !s.Resembles(id, rival) {
-				continue
-			}
-			pair := s.Pair(id, rival)
-			same[rival] = same[rival] || pair.LogOdds > 0 || pair.Kind == metrics.DoubleCount
-			if nearest, seen := separation[rival]; pair.Separation < tradingSeparation && (!seen || pair.Separation < nearest) {
-				separation[rival] = pair.Separation
-			}
+func (e Editor) freeRivals(ctx context.Context, s *metrics.Sorting, ids, subjects []int32) ([]int32, error) {
+	free := slices.DeleteFunc(s.Affected(ids...), func(id int32) bool {
+		return e.Labelled[id] || e.Pins[id] != "" || slices.Contains(subjects, id)
+	})
+	type claim struct {
+		rival              int32
+		spikes, similarity float64
+	}
+	claims, err := metrics.Each(ctx, free, func(rival int32) claim {
+		c := claim{rival: rival, similarity: -1}
+		for _, id := range ids {
+			c.spikes += s.Confusion(id, rival)*float64(len(s.Spikes(id))) + s.Confusion(rival, id)*float64(len(s.Spikes(rival)))
+			c.similarity = max(c.similarity, s.Similarity(id, rival))
+		}
+		return c
+	})
+	slices.SortStableFunc(claims, func(a, b claim) int {
+		return cmp.Or(cmp.Compare(math.Round(b.spikes), math.Round(a.spikes)), cmp.Compare(b.similarity, a.similarity))
+	})
+	var rivals []int32
+	for _, c := range claims {
+		// The likest rival takes part even if the sample shows nothing to trade.
+		if len(rivals) == maxRivals || len(rivals) > 0 && c.spikes < 0.5 {
+			break
+		}
+		if !slices.ContainsFunc(ids, func(id int32) bool {
+			pair := s.Pair(id, c.rival)
+			return pair.LogOdds > 0 || pair.Kind == metrics.DoubleCount
+		}) {
+			rivals = append(rivals, c.rival)
 		}
 	}
-	maps.DeleteFunc(separation, func(id int32, _ float64) bool { return same[id] })
-	rivals := slices.SortedFunc(maps.Keys(separation), func(a, b int32) int {
-		return cmp.Or(cmp.Compare(separation[a], separation[b]), cmp.Compare(a, b))
-	})
-	return rivals[:min(len(rivals), maxRivals)]
+	return rivals, err
 }
 
 // byOrigin divides spikes by the sorter's unit, the largest part first.

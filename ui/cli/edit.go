@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -33,9 +32,6 @@ func newEdit(s *settings) *cobra.Command {
 			return using(session.Open, dir, func(opened *session.Session) error {
 				if err := opened.ReadOnly(); err != nil && !dryRun {
 					return err
-				}
-				for _, notice := range opened.Notices() {
-					say(os.Stderr, "%s", notice)
 				}
 				var device compute.Device
 				opened.UseDevice(func() (_ compute.Device, err error) {
