@@ -100,8 +100,14 @@ func (s *timedScreen) press(key string) (frame, panes, kilobytes float64) {
 	start, before := time.Now(), s.bytes.Load()
 	fmt.Fprint(s.keyboard, key)
 	frame, panes = (<-s.written).Sub(start).Seconds()*1000, (<-s.filled).Sub(start).Seconds()*1000
-	time.Sleep(60 * time.Millisecond) // for the last frame to be sent
+	time.Sleep(150 * time.Millisecond) // as between the keys of a quick curator
 	return frame, panes, float64(s.bytes.Load()-before) / 1000
+}
+
+func (s *timedScreen) enter(text string) {
+	for _, key := range text {
+		s.press(string(key))
+	}
 }
 
 func reportSpread(b *testing.B, unit string, values []float64) {
@@ -123,23 +129,31 @@ func BenchmarkReopen(b *testing.B) {
 	}
 }
 
-// BenchmarkNextUnit steps through the queue, to units that have not been shown before.
+// BenchmarkNextUnit steps through the queue, to units that have not been shown before, by moving or by labelling.
 func BenchmarkNextUnit(b *testing.B) {
-	s, leave := openTimed(b, largeSession(b))
-	defer leave()
-	s.press("\x1b[F")
-	s.press("\x1b[H")
-	var frames, panes, sizes []float64
-	for b.Loop() {
-		frame, filled, size := s.press("\x1b[B")
-		frames, panes, sizes = append(frames, frame), append(panes, filled), append(sizes, size)
+	dir := largeSession(b)
+	for name, key := range map[string]string{"move": "\x1b[B", "label": "\r"} {
+		b.Run(name, func(b *testing.B) {
+			s, leave := openTimed(b, dir)
+			defer leave()
+			s.press("\x1b[F")
+			s.press("Q")
+			var frames, panes, sizes []float64
+			for b.Loop() {
+				frame, filled, size := s.press(key)
+				frames, panes, sizes = append(frames, frame), append(panes, filled), append(sizes, size)
+			}
+			reportSpread(b, "frame-ms", frames)
+			reportSpread(b, "panes-ms", panes)
+			reportSpread(b, "kB", sizes)
+			before := s.bytes.Load()
+			time.Sleep(2 * time.Second)
+			b.ReportMetric(float64(s.bytes.Load()-before), "idle-bytes")
+			if name == "label" {
+				s.enter(":label none where id >= 0\r")
+			}
+		})
 	}
-	reportSpread(b, "frame-ms", frames)
-	reportSpread(b, "panes-ms", panes)
-	reportSpread(b, "kB", sizes)
-	before := s.bytes.Load()
-	time.Sleep(2 * time.Second)
-	b.ReportMetric(float64(s.bytes.Load()-before), "idle-bytes")
 }
 
 // BenchmarkEdit times units of about 20,000 spikes from the key to the drawn preview, refit included,
@@ -150,9 +164,7 @@ func BenchmarkEdit(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			s, leave := openTimed(b, dir)
 			defer leave()
-			for _, key := range ":f n_spikes > 18000 and n_spikes < 22000\r" {
-				s.press(string(key))
-			}
+			s.enter(":f n_spikes > 18000 and n_spikes < 22000\r")
 			var previews, commits []float64
 			for b.Loop() {
 				s.press("\x1b[B")
@@ -163,9 +175,7 @@ func BenchmarkEdit(b *testing.B) {
 			}
 			reportSpread(b, "preview-ms", previews)
 			reportSpread(b, "confirm-ms", commits)
-			for _, key := range "/\x15\r" {
-				s.press(string(key))
-			}
+			s.enter("/\x15\r")
 		})
 	}
 }

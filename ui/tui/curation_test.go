@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -127,15 +128,68 @@ func TestFilterThenLabelInBulk(t *testing.T) {
 	}
 }
 
-func TestALabelNeverTouchesThePartner(t *testing.T) {
+func TestAnUnlikeNeighbourIsShownOnlyWhenAskedFor(t *testing.T) {
+	u := curate(t)
+	flaws := simulate.NewSorting(flawed)
+	shown := func() []int32 {
+		_, ids := u.bench.shown()
+		return ids
+	}
+	u.command(fmt.Sprint("c ", flaws.Split[0][0]))
+	if !slices.Equal(shown(), flaws.Split[0][:]) {
+		t.Errorf("the halves %v should be shown together, not %v", flaws.Split[0], shown())
+	}
+	u.command(fmt.Sprint("c ", flaws.Merged[0]))
+	similar, _ := u.bench.similarTo(u.bench.unit)
+	for _, step := range []struct {
+		keys    string
+		partner []int32
+	}{{"", nil}, {"space", []int32{similar[0].Other}}, {"space", []int32{similar[1].Other}}, {"b", []int32{similar[0].Other}}, {"backspace", nil}} {
+		if u.press(step.keys); !slices.Equal(shown()[1:], step.partner) {
+			t.Fatalf("after %q: %v", step.keys, shown())
+		}
+	}
+	u.press("g")
+	u.sees("After", "distinct:")
+}
+
+func TestThePartnerHasLabelKeysOfItsOwn(t *testing.T) {
 	u := curate(t)
 	u.press("space")
-	if _, shown := u.bench.shown(); len(shown) != 2 {
-		t.Fatalf("shown: %v", shown)
+	pair := u.bench.compared()
+	u.press("ctrl+n 1")
+	labels := []session.Label{u.bench.snapshot.Unit(pair[0]).UserLabel, u.bench.snapshot.Unit(pair[1]).UserLabel}
+	if !slices.Equal(labels, []session.Label{session.Good, session.Noise}) || u.bench.reviewed() != 2 {
+		t.Errorf("got %q, and %d labelled", labels, u.bench.reviewed())
 	}
-	u.press("1")
-	if u.bench.reviewed() != 1 {
-		t.Errorf("%d units were labelled", u.bench.reviewed())
+}
+
+func TestARunOfUnitsIsLabelledAtOnce(t *testing.T) {
+	u := curate(t)
+	u.press("shift+down shift+down 2")
+	u.sees("3/10 labelled")
+}
+
+func TestALassoIsDraggedAndSaysWhatItHolds(t *testing.T) {
+	u := curate(t)
+	u.command(fmt.Sprint("c ", simulate.NewSorting(flawed).Merged[0]))
+	u.press("k")
+	for _, corner := range [][2]int{{6, 2}, {62, 2}, {62, 32}, {6, 32}} {
+		u.View()
+		u.send(tea.MouseMotionMsg{X: corner[0], Y: corner[1], Button: tea.MouseLeft})
+	}
+	var promised int
+	_, caption, _ := strings.Cut(u.text(), "4 corners around ")
+	if _, err := fmt.Sscanf(caption, "%d", &promised); err != nil {
+		t.Fatalf("%v:\n%s", err, u.text())
+	}
+	whole := u.bench.current().Spikes
+	u.press("enter")
+	prepared := u.bench.preview.prepared()
+	if !slices.ContainsFunc(prepared.Created, func(id int32) bool {
+		return math.Abs(float64(100*prepared.After.Unit(id).Spikes/whole-promised)) <= 5
+	}) {
+		t.Errorf("no part has the %d%% that was promised:\n%s", promised, u.text())
 	}
 }
 
@@ -149,6 +203,8 @@ func TestProposalsLeadToPreviews(t *testing.T) {
 		t.Error("the first proposal did not join the halves")
 	}
 	u.missing("over-split")
+	u.command(fmt.Sprint("label ", flaws.Merged[0], " noise"))
+	u.sees("No unit looks like")
 }
 
 func TestResumeRestoresSelectionAndHistory(t *testing.T) {

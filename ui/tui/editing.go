@@ -220,6 +220,13 @@ func (w *workbench) needsLabelling() string {
 	return cmp.Or(w.needsWriting(), w.needsUnit())
 }
 
+func (w *workbench) needsUndone() string {
+	if reason := w.needsWriting(); reason != "" || w.snapshot.CanRedo() {
+		return reason
+	}
+	return "There is nothing to redo."
+}
+
 func (w *workbench) needsFinalUnits() string {
 	if w.snapshot != nil && w.snapshot.Provisional {
 		return fmt.Sprintf("These units are provisional. They can be labelled now, and edited once the %s is done.", w.job())

@@ -7,6 +7,7 @@ import (
 	"image"
 	"math"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,6 +28,7 @@ type factsForm struct {
 	request request
 	isPhy   bool // a phy folder without params.py, which lacks only its rate
 	fields  []*field
+	guessed [len(facts)]string // answers that the user did not give
 	list    list
 	problem string // of the last attempt to open
 	preview latest[factsKey, factsPreview]
@@ -90,24 +92,25 @@ func tabDirection(key string) int {
 
 func newFactsForm(a *app, r request, guess recording.Options, problem string) *factsForm {
 	f := &factsForm{app: a, crew: a.newCrew(), request: r, problem: problem}
-	for _, fact := range facts {
-		var text string
-		switch value := fact.value(&guess).(type) {
-		case *string:
-			text = *value
-		case *int:
-			text = strconv.Itoa(*value)
-		case *int64:
-			text = strconv.FormatInt(*value, 10)
-		case *float64:
-			text = strconv.FormatFloat(*value, 'f', -1, 64)
+	for i, fact := range facts {
+		text := factText(fact.value(&guess))
+		if f.fields = append(f.fields, newField(text)); text != factText(fact.value(&r.options)) {
+			f.guessed[i] = text
 		}
-		if text == "0" {
-			text = ""
-		}
-		f.fields = append(f.fields, newField(text))
 	}
 	return f
+}
+
+// factText writes the value at an address; one that is not given is empty.
+func factText(address any) string {
+	switch value := reflect.ValueOf(address).Elem(); {
+	case value.IsZero():
+		return ""
+	case value.CanFloat():
+		return strconv.FormatFloat(value.Float(), 'f', -1, 64)
+	default:
+		return fmt.Sprint(value)
+	}
 }
 
 // newRateForm asks for the sample rate of a phy folder.
@@ -231,7 +234,11 @@ func (f *factsForm) draw(c chart.Canvas) {
 		fieldWidth := max(row.W-nameWidth-42, 20)
 		row.Text(1, 0, facts[i].name, l.Accent)
 		f.fields[i].draw(row.Columns(nameWidth, fieldWidth), i == f.list.cursor)
-		row.Text(nameWidth+fieldWidth+1, 0, facts[i].hint, l.Muted)
+		hint, style := facts[i].hint, l.Muted
+		if f.guessed[i] != "" && f.guessed[i] == f.fields[i].text() {
+			hint, style = "guessed from the data: check it", l.Warning
+		}
+		row.Text(nameWidth+fieldWidth+1, 0, hint, style)
 	}, func(i int) { f.list.cursor = i })
 
 	verdict := c.Part(chart.Area(2, len(facts)+2, c.W-3, 3))

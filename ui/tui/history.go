@@ -13,26 +13,27 @@ func join(ids []int32) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ")
 }
 
-// historyLines list the edits, newest first, as far as they are scrolled to.
+// historyLines list the edits, newest first. Those out of view each get an empty line.
 func (w *workbench) historyLines(width int) []chart.Line {
 	l, steps := w.app.look, w.snapshot.History()
 	if len(steps) == 0 {
 		return wrapped("No edits yet. Each is saved as it is made, and can be undone at any time, even after a restart.", width, 0, l.Muted)
 	}
-	lines := make([]chart.Line, len(steps))
 	first := max(min(w.scroll[historyPane], len(steps)-w.app.size.Y), 0)
-	for i := first; i < min(first+2*w.app.size.Y, len(steps)); i++ {
+	lines, end := make([]chart.Line, first), min(first+w.app.size.Y, len(steps))
+	for i := first; i < end; i++ {
 		step, style := steps[len(steps)-1-i], l.Text
 		if step.Undone {
 			step.Summary, style = "(undone) "+step.Summary, l.Muted
 		}
-		lines[i] = chart.Line{{Text: fmt.Sprintf("%4d  %s  ", step.Number, step.Time.Local().Format("2 Jan 15:04")), Style: l.Muted}, {Text: step.Summary, Style: style}}
+		when := fmt.Sprintf("%4d  %s  ", step.Number, step.Time.Local().Format("2 Jan 15:04"))
+		lines = append(lines, hanging(chart.Span{Text: when, Style: l.Muted}, chart.Line{{Text: step.Summary, Style: style}}, width)...)
 	}
-	return lines
+	return append(lines, make([]chart.Line, len(steps)-end)...)
 }
 
 // lineageLines draw the current unit's ancestors as a tree, each with the edit that made it.
-func (w *workbench) lineageLines(int) []chart.Line {
+func (w *workbench) lineageLines(width int) []chart.Line {
 	if w.current() == nil {
 		return nil
 	}
@@ -48,7 +49,11 @@ func (w *workbench) lineageLines(int) []chart.Line {
 			return
 		}
 		step := steps[at]
-		lines = append(lines, append(line, chart.Span{Text: fmt.Sprintf("step %d: ", step.Number), Style: l.Muted}, chart.Span{Text: step.Summary}))
+		line = append(line, chart.Span{Text: fmt.Sprintf("step %d: ", step.Number), Style: l.Muted})
+		if line.Width()+chart.Width(step.Summary) > width {
+			step.Summary, _, _ = strings.Cut(step.Summary, ":")
+		}
+		lines = append(lines, append(line, chart.Span{Text: step.Summary}))
 		if told[at] { // parts of one split that were merged again share their ancestors
 			return
 		}

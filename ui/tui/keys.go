@@ -166,7 +166,7 @@ func curationKeys() keymap[*workbench] {
 			}},
 			{name: "Recover missed spikes, in the background", keys: keys("R"), unavailable: features, run: onUnit(session.Recover)},
 			{name: "Undo", keys: keys("u ctrl+z"), footer: "undo", unavailable: writing, run: at(session.Edit{Kind: session.Undo})},
-			{name: "Redo", keys: keys("U ctrl+y"), unavailable: writing, run: at(session.Edit{Kind: session.Redo})},
+			{name: "Redo", keys: keys("U ctrl+y"), footer: "redo", minor: true, unavailable: (*workbench).needsUndone, run: at(session.Edit{Kind: session.Redo})},
 		}},
 	}
 }
@@ -220,7 +220,7 @@ func generalKeys() keymap[*workbench] {
 	return []benchGroup{
 		{title, (*workbench).browsing, []benchAction{
 			{name: "Go back: unzoom, unmark, return to the review, unfilter", keys: keys("esc"), run: (*workbench).stepBack},
-			{name: "Resume a stopped sort, or take over a read-only session", keys: keys("ctrl+r"), unavailable: (*workbench).needsSomethingToResume, run: (*workbench).resume},
+			{name: "Resume a stopped sort, or take over a read-only session", keys: keys("ctrl+r"), footer: "resume", unavailable: (*workbench).needsSomethingToResume, run: (*workbench).resume},
 			{name: "Stop the sort and stay", unavailable: (*workbench).needsRunningJob, run: (*workbench).stopJob},
 			{name: "Save: nothing to do, as every edit is saved at once", keys: keys("ctrl+s"), run: func(w *workbench) { w.say("Every edit is saved as it is made. :export DIR writes a phy folder.") }},
 			{name: "Next theme", run: func(w *workbench) { w.say("Theme " + w.app.nextTheme() + "; --theme sets it from the start.") }},

@@ -9,6 +9,7 @@ import (
 
 	"winnow/recording"
 	"winnow/session"
+	"winnow/session/phy"
 	"winnow/sorting/simulate"
 	"winnow/sorting/spikes"
 )
@@ -77,7 +78,13 @@ func TestQuickLook(t *testing.T) {
 	}
 	u.wait()
 	u.missing("PROVISIONAL")
-	u.sees("Carried over")
+	u.press("1")
+	u.sees("Carried over", "that key was ignored", "1/10")
+	u.wait()
+	u.press("Q 1")
+	u.sees("Carried over", "2/10")
+	u.press("esc")
+	u.missing("Carried over")
 	if label := u.bench.snapshot.Unit(4).UserLabel; label != session.Noise {
 		t.Errorf("the final unit is %q", label)
 	}
@@ -128,7 +135,9 @@ func TestABareBinaryIsAskedAbout(t *testing.T) {
 	u.sees("plain number")
 	u.press("ctrl+u")
 	u.write("30000")
-	u.press("down ctrl+u up enter 8")
+	u.press("down ctrl+u up enter 7 enter")
+	u.sees("has no header", "7 channels", "sort anyway")
+	u.press("backspace 8")
 	u.sees("These facts fit", "0:10 long")
 	u.press("enter")
 	u.sees("survey")
@@ -157,14 +166,40 @@ func TestPickerFindsFilesAndReportsBadOnes(t *testing.T) {
 	u.sees("Traces")
 }
 
-func TestStreamChooser(t *testing.T) {
-	cfg := bareBinary(t)
-	u := start(t, Config{})
-	streams := []recording.Stream{{Name: "imec0.ap", Sortable: true}, {Name: "imec1.ap", Sortable: true}}
-	u.screen = &streamChooser{app: u.app, request: request{path: cfg.Path, options: cfg.Recording}, streams: streams}
-	u.sees("imec0.ap", "imec1.ap")
+func TestSeveralStreamsAreOffered(t *testing.T) {
+	data := os.Getenv("WINNOW_TEST_DATA")
+	if data == "" {
+		t.Skip("WINNOW_TEST_DATA is not set")
+	}
+	u := start(t, Config{Path: filepath.Join(data, "spikeglx", "5-19-2022-CI0_g0"), Session: filepath.Join(t.TempDir(), "run.winnow")})
+	u.sees("several streams", "imec0.ap", "imec1.ap")
 	u.press("down enter")
-	u.sees("several streams")
+	u.sees("several streams", "LFP")
+	u.press("down enter")
+	if u.bench == nil || u.bench.status.Plan.Recording.Info.Stream != "imec1.ap" {
+		t.Fatalf("the stream was not opened:\n%s", u.text())
+	}
+	u.sees("between rows")
+}
+
+func TestAnExportOpensAgainAndAsksForALostRate(t *testing.T) {
+	u, folder := curate(t), filepath.Join(t.TempDir(), "for phy")
+	noise := u.bench.unit
+	u.press("3")
+	u.command("export " + folder)
+	u.sees("Exported to")
+	if err := os.Remove(filepath.Join(folder, "params.py")); err != nil {
+		t.Fatal(err)
+	}
+	u = start(t, Config{Path: folder, StartSort: func(dir string) error { return phy.Import(t.Context(), dir, session.Job{}) }})
+	u.sees("has no params.py")
+	u.missing("Channels")
+	u.press("enter 3 0 0 0 0 enter")
+	u.wait()
+	u.sees("Verdict", "noise✓")
+	if u.unitCount() != flawed.Units || u.bench.snapshot.Unit(noise).UserLabel != session.Noise {
+		t.Errorf("the folder came back as\n%s", u.text())
+	}
 }
 
 func TestAMissingPathIsAnError(t *testing.T) {

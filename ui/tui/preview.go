@@ -166,9 +166,10 @@ func (w *workbench) outcomeLines(title string, snapshot *session.Snapshot, ids [
 		if shown && place < mostShown {
 			name = chart.Span{Text: fmt.Sprintf("%s %-6d", l.Bullet(place), id), Style: l.Unit(place)}
 		}
-		v := unit.Values
+		v, verdict := unit.Values, w.verdictSpan(unit)
+		verdict.Text = strings.TrimSuffix(verdict.Text, " spikes")
 		row := numbers(panes.Number(float64(unit.Spikes)), percent(v[metrics.FalseSpikes]), panes.Number(v[metrics.SNR]), panes.Number(v[metrics.IsolationDistance]))
-		lines = append(lines, chart.Line{name, {Text: row}, w.verdictSpan(unit)})
+		lines = append(lines, chart.Line{name, {Text: row}, verdict})
 		if title == "After" {
 			lines = append(lines, wrapped(unit.Verdict.Reason, width, 2, l.Muted)...)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"image/color"
 	"io"
 	"os"
 	"regexp"
@@ -16,10 +17,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
-	"pgregory.net/rapid"
 
 	"winnow/session"
 	"winnow/sorting/simulate"
+	"winnow/themes"
 	"winnow/ui/chart"
 )
 
@@ -84,43 +85,6 @@ func TestOddProbesAndTinyUnits(t *testing.T) {
 	}
 }
 
-func TestRandomKeysConserveSpikes(t *testing.T) {
-	var all []string
-	for _, group := range workbenchKeys() {
-		for _, action := range group.actions {
-			all = append(all, action.keys...)
-		}
-	}
-	all = slices.DeleteFunc(all, func(key string) bool { return slices.Contains(keys("q ctrl+c ctrl+d"), key) })
-	all = append(all, keys("enter enter enter enter enter enter esc esc esc u u")...)
-	u := start(t, Config{Path: newSession(t, simulate.SetConfig{Units: 6, Spikes: 900})})
-	spikes := func() (count int) {
-		for _, unit := range u.bench.snapshot.Units() {
-			count += unit.Spikes
-		}
-		return count
-	}
-	before := spikes()
-	bursts := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string { return all[rapid.Uint64().Draw(t, "key")*2654435761>>8%uint64(len(all))] }), 1, 6)
-	for seed := range 400 {
-		u.hurry(strings.Join(bursts.Example(seed), " "))
-		u.checkFrame()
-		if seed%40 == 0 {
-			u.resize(40+seed%170, 12+seed%41)
-		}
-		if len(u.bench.held) > 0 {
-			t.Fatalf("keys are held for ever:\n%s", u.text())
-		}
-	}
-	u.press("esc esc esc")
-	for range u.bench.snapshot.History() {
-		u.press("u")
-	}
-	if spikes() != before || u.unitCount() != 6 {
-		t.Errorf("%d spikes in %d units after undoing all, not %d in 6", spikes(), u.unitCount(), before)
-	}
-}
-
 func TestColourDepthsAndASCII(t *testing.T) {
 	u := start(t, Config{Path: newSession(t, flawed), ASCII: true})
 	for profile, forbidden := range map[colorprofile.Profile]*regexp.Regexp{
@@ -136,6 +100,20 @@ func TestColourDepthsAndASCII(t *testing.T) {
 				t.Fatalf("%v, after %s: %q in\n%s", profile, key, code, frame)
 			}
 		}
+	}
+}
+
+func TestAThemePaintsOnlyAnUnsuitableBackground(t *testing.T) {
+	const white = "48;5;231m"
+	theme, _ := themes.Load("light")
+	u := start(t, Config{Path: newSession(t, flawed), Theme: theme})
+	if !strings.Contains(u.View().Content, white) {
+		t.Error("dark ink is drawn on a dark terminal")
+	}
+	u.checkFrame()
+	u.send(tea.BackgroundColorMsg{Color: color.White})
+	if strings.Contains(u.View().Content, white) {
+		t.Error("a light terminal's own background should show")
 	}
 }
 

@@ -85,7 +85,7 @@ func (w *workbench) notify(notices []string) {
 		}
 	}
 	if fresh := w.notices[known:]; len(fresh) > 0 {
-		w.message = message{text: strings.Join(fresh, " · "), style: w.app.look.Warning, logged: true}
+		w.message = message{text: strings.Join(fresh, "  "), style: w.app.look.Warning, logged: true}
 	}
 }
 
@@ -180,6 +180,8 @@ func (w *workbench) adopt(s *session.Session) {
 	first, wasProvisional := w.snapshot == nil, w.snapshot != nil && w.snapshot.Provisional
 	w.session, w.snapshot, w.rank, w.marked, w.traceUnit = s, s.Snapshot(), map[int32]float64{}, nil, noUnit
 	switch {
+	case first && len(w.snapshot.Units()) == 0: // the traces are all there is to see
+		w.say("No units were found.")
 	case first && w.touched:
 		w.say("There are units now: r shows them.")
 	case first:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"winnow/session"
+	"winnow/sorting/refit"
 	"winnow/ui/chart"
 	"winnow/ui/tui/panes"
 )
@@ -149,6 +150,19 @@ func (t *tool) stretch() (from, to float64) {
 	return min(t.pointer[0], t.points[0][0]), max(t.pointer[0], t.points[0][0])
 }
 
+// region tells whether a spike at some values would be split off.
+func (t *tool) region() func(x, y float64) bool {
+	switch axis := t.current().axis; t.kind {
+	case session.SplitCut:
+		return func(x, y float64) bool { return [2]float64{x, y}[axis] > t.pointer[axis] }
+	case session.TrimTime:
+		from, to := t.stretch()
+		return func(x, _ float64) bool { return x >= from && x <= to }
+	}
+	outline := t.outline()
+	return func(x, y float64) bool { return refit.Encloses(outline, x, y) }
+}
+
 func (w *workbench) previewTool() {
 	t, drawn := w.tool, w.toolPlot()
 	edit := session.Edit{Kind: t.kind, Units: []int32{w.unit}}
@@ -190,32 +204,35 @@ func (w *workbench) drawTool(c chart.Canvas) (caption string) {
 	w.app.on(plot.Canvas, click, point)
 	w.app.on(plot.Canvas, drag, point)
 	_, shown := w.shown()
-	splitOff := func(part chart.Canvas) { w.app.look.Recolor(part, len(shown)) }
-	share := func(axis int, within func(float64) bool) string {
-		values := slices.Clone(drawn.Points[axis])
-		return percent(1 - float64(len(slices.DeleteFunc(values, within)))/float64(len(values)))
+	takes := t.region()
+	for i := range plot.W * plot.H {
+		if cell := image.Pt(i%plot.W, i/plot.W); takes(plot.Values(cell)) {
+			w.app.look.Recolor(plot.Part(chart.Area(cell.X, cell.Y, 1, 1)), len(shown))
+		}
 	}
+	taken := 0
+	for i, x := range drawn.Points[0] {
+		if takes(x, drawn.Points[1][i]) {
+			taken++
+		}
+	}
+	share := percent(float64(taken) / float64(len(drawn.Points[0])))
 	switch axis := t.current().axis; t.kind {
 	case session.SplitCut:
 		if axis == 0 {
-			splitOff(plot.Columns(at.X, plot.W))
 			w.drawGuide(plot.Columns(at.X, 1), '│')
 		} else {
-			splitOff(plot.Rows(0, at.Y))
 			w.drawGuide(plot.Rows(at.Y, 1), '─')
 		}
-		below := share(axis, func(value float64) bool { return value < t.pointer[axis] })
 		unit := [2]string{plot.X.Unit, plot.Y.Unit}[axis]
-		return fmt.Sprintf("cut %s at %s %s: about %s below", drawn.Axes[axis].Name, panes.Number(t.pointer[axis]), unit, below)
+		return fmt.Sprintf("cut %s at %s %s: about %s above", drawn.Axes[axis].Name, panes.Number(t.pointer[axis]), unit, share)
 	case session.TrimTime:
 		from, to := t.stretch()
 		first, last := plot.Cell(from, 0).X, plot.Cell(to, 0).X
-		splitOff(plot.Columns(first, last-first+1))
 		w.drawGuide(plot.Columns(at.X, 1), '│')
 		w.drawGuide(plot.Columns(first+last-at.X, 1), '┊')
 		w.app.look.Shade(plot.Columns(first, last-first+1))
-		inside := share(0, func(value float64) bool { return value >= from && value <= to })
-		return fmt.Sprintf("trim %s to %s s: about %s", panes.Number(from), panes.Number(to), inside)
+		return fmt.Sprintf("trim %s to %s s: about %s", panes.Number(from), panes.Number(to), share)
 	}
 	dots := plot.Dots()
 	series, outline := dots.Series(chart.Ink{Shades: []chart.Style{style}}), t.outline()
@@ -225,5 +242,5 @@ func (w *workbench) drawTool(c chart.Canvas) (caption string) {
 	}
 	dots.Draw()
 	plot.Set(at.X, at.Y, '┼', style.With(chart.Reverse))
-	return fmt.Sprintf("lasso, %s: %s", plural(len(t.points), "corner"), drawn.Caption)
+	return fmt.Sprintf("lasso with %s around %s; %s", plural(len(t.points), "corner"), share, drawn.Caption)
 }

@@ -98,7 +98,8 @@ func (w *workbench) figures(unit *session.Unit, width int) (line chart.Line) {
 
 // metricLines give the presets' verdicts on the current unit, and every metric of the shown ones.
 func (w *workbench) metricLines(width int) []chart.Line {
-	const nameWidth, valueWidth = 27, 9
+	const valueWidth = 8
+	nameWidth := max(min(32, width-valueWidth), 0)
 	l := w.app.look
 	snapshot, shown := w.shown()
 	if w.current() == nil {
@@ -106,15 +107,11 @@ func (w *workbench) metricLines(width int) []chart.Line {
 	}
 	var lines []chart.Line
 	judged := func(name string, verdict metrics.Verdict) {
-		const indent = 9
 		line := chart.Line{{Text: string(verdict.Class), Style: l.Label(string(verdict.Class))}, {Text: ": " + verdict.Reason}}
-		for _, part := range line.Wrap(width-indent, math.MaxInt) {
-			lines = append(lines, append(chart.Line{{Text: fmt.Sprintf("%-*s", indent, name), Style: l.Muted}}, part...))
-			name = ""
-		}
+		lines = append(lines, hanging(chart.Span{Text: fmt.Sprintf("%-9s ", name), Style: l.Muted}, line, width)...)
 	}
 	judged("winnow", w.current().Verdict)
-	if partner, ok := w.partner(); ok {
+	if partner, ok := w.candidate(); ok {
 		judged(fmt.Sprint("with ", partner.Other), metrics.Verdict{Class: metrics.Class(partner.Kind), Reason: partner.Reason})
 	}
 	if split := w.splitProposal(); split != nil {
@@ -133,7 +130,7 @@ func (w *workbench) metricLines(width int) []chart.Line {
 		if column.Number == nil || column.Name == "id" {
 			continue
 		}
-		line := chart.Line{{Text: fmt.Sprintf("%-*s", nameWidth, column.Name)}}
+		line := chart.Line{{Text: fmt.Sprintf("%-*.*s", nameWidth, nameWidth, column.Name)}}
 		for _, id := range shown {
 			line = append(line, chart.Span{Text: fmt.Sprintf("%*s", valueWidth, precise(column.Number(snapshot.Unit(id))))})
 		}

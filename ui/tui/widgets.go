@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"image"
+	"math"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -120,6 +121,17 @@ func wrapped(text string, width, indent int, style chart.Style) []chart.Line {
 	var lines []chart.Line
 	for _, line := range chart.Wrap(text, width-indent) {
 		lines = append(lines, chart.Line{{Text: strings.Repeat(" ", indent) + line, Style: style}})
+	}
+	return lines
+}
+
+// hanging wraps a line to the right of its head.
+func hanging(head chart.Span, line chart.Line, width int) []chart.Line {
+	indent := chart.Width(head.Text)
+	lines := line.Wrap(width-indent, math.MaxInt)
+	for i, part := range lines {
+		lines[i] = append(chart.Line{head}, part...)
+		head.Text = strings.Repeat(" ", indent)
 	}
 	return lines
 }

@@ -118,6 +118,9 @@ func (s Scene) histogram(c chart.Canvas, counts []int, chance float64, style cha
 	if label := "max " + Number(tallest); c.H > 3 && name.Width()+len(label) < c.W {
 		c.TextRight(c.W, 0, label, s.Look.Muted)
 	}
+	if tallest == 0 && c.H > 5 {
+		c.Centered("no spikes this close; - shows longer lags", s.Look.Muted)
+	}
 	c.Line(0, 0, name)
 }
 
