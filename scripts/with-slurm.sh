@@ -6,6 +6,7 @@
 #
 # The cluster has network and process namespaces of its own: it sees only loopback, and its
 # daemons and jobs end with the command. A job in the partition "urgent" pre-empts those in "main".
+# Its two GPUs can be allocated, but are not real.
 set -euo pipefail
 
 if (($# == 0)); then
@@ -43,10 +44,14 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
-NodeName=$node NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=16000
+GresTypes=gpu
+NodeName=$node NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=16000 Gres=gpu:2
 PartitionName=main Nodes=ALL Default=YES PriorityTier=1
 PartitionName=urgent Nodes=ALL PriorityTier=2
 CONF
+ln -s /dev/null "$cluster/gpu0"
+ln -s /dev/zero "$cluster/gpu1"
+echo "Name=gpu File=$cluster/gpu[0-1]" >"$cluster/gres.conf"
 
 mungekey --create --keyfile "$cluster/munge.key"
 munged --key-file "$cluster/munge.key" --socket "$cluster/munge.socket" --pid-file "$cluster/munged.pid" \

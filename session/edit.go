@@ -30,11 +30,8 @@ const (
 	Redo
 )
 
-// Limits of an edit.
-const (
-	MaxParts     = 32
-	MaxNoteBytes = 4096
-)
+// MaxNoteBytes limits a note.
+const MaxNoteBytes = 4096
 
 // Edit is a request to change a session. Zero numbers ask for an automatic choice.
 type Edit struct {
@@ -78,7 +75,7 @@ var EditForms = []EditForm{
 	{"redo", "Make the last undone edit again"},
 }
 
-const axisHelp = "time, amplitude, depth, x, best1, best2 or feature:SITE:COMPONENT"
+const axisHelp = "time, amplitude, depth, x, best1, best2 or feature:CHANNEL:COMPONENT"
 
 // String writes the edit as ParseEdit reads it. An axis that was given as a value appears by its name.
 func (e Edit) String() string {

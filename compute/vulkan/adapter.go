@@ -10,8 +10,7 @@ const (
 	MaxBindings       = 16
 	MaxConstantBytes  = 128 // the specification's minimum
 	sharedMemoryBytes = 32 << 10
-	groupInvocations  = 512
-	subgroupFeatures  = 0x1f // basic, vote, arithmetic, ballot, shuffle
+	groupInvocations  = 256
 )
 
 const (
@@ -116,10 +115,10 @@ func (a *Adapter) readProperties() {
 	a.Driver = goString(&driver.name[0]) + " " + goString(&driver.info[0])
 	a.UUID, a.PCI = more.uuid, bus.address
 	a.BufferBytes = int64(min(uint64(core.limits.storageBufferRange), more.allocationSize))
-	a.Lacks = a.shortfall(&core.limits, &more)
+	a.Lacks = a.shortfall(&core.limits)
 }
 
-func (a *Adapter) shortfall(limits *physicalDeviceLimits, more *physicalDeviceVulkan11Properties) string {
+func (a *Adapter) shortfall(limits *physicalDeviceLimits) string {
 	switch {
 	case a.family(queueCompute, 0) < 0:
 		return "a compute queue"
@@ -127,12 +126,10 @@ func (a *Adapter) shortfall(limits *physicalDeviceLimits, more *physicalDeviceVu
 		return pushDescriptors
 	case limits.sharedMemorySize < sharedMemoryBytes:
 		return fmt.Sprintf("%d KiB of shared memory", sharedMemoryBytes>>10)
-	case limits.groupInvocations < groupInvocations:
+	case min(limits.groupInvocations, limits.groupWidth) < groupInvocations:
 		return fmt.Sprintf("workgroups of %d", groupInvocations)
 	case limits.stageStorageBuffers < MaxBindings:
 		return fmt.Sprintf("%d storage buffers a shader", MaxBindings)
-	case more.subgroupStages&shaderStageCompute == 0 || more.subgroupOperations&subgroupFeatures != subgroupFeatures:
-		return "subgroup operations"
 	}
 	return ""
 }

@@ -121,19 +121,17 @@ type physicalDeviceLimits struct {
 	sharedMemorySize    uint32
 	groupCount          [3]uint32
 	groupInvocations    uint32
-	_                   [47]uint32
+	groupWidth          uint32
+	_                   [46]uint32
 	timestampPeriod     float32
 	_                   [19]uint32
 }
 
 type physicalDeviceVulkan11Properties struct {
 	header
-	uuid               [16]byte
-	_                  [9]uint32
-	subgroupStages     uint32
-	subgroupOperations uint32
-	_                  [6]uint32
-	allocationSize     uint64
+	uuid           [16]byte
+	_              [17]uint32
+	allocationSize uint64
 }
 
 type physicalDeviceDriverProperties struct {

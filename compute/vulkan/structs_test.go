@@ -22,7 +22,7 @@ func TestStructsMatchC(t *testing.T) {
 		{unsafe.Offsetof(limits.sharedMemorySize), 216},
 		{unsafe.Offsetof(limits.timestampPeriod), 424},
 		{unsafe.Sizeof(physicalDeviceVulkan11Properties{}), 112},
-		{unsafe.Offsetof(physicalDeviceVulkan11Properties{}.subgroupStages), 68},
+		{unsafe.Offsetof(physicalDeviceVulkan11Properties{}.allocationSize), 104},
 		{unsafe.Sizeof(physicalDeviceDriverProperties{}), 536},
 		{unsafe.Sizeof(physicalDevicePCIBusInfoProperties{}), 32},
 		{unsafe.Sizeof(queueFamilyProperties{}), 24},

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // Exit codes. A signal gives 128 plus its number.
@@ -67,7 +69,7 @@ func newRoot(version string) *cobra.Command {
 	root.SetVersionTemplate("winnow {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SuggestionsMinimumDistance = 2
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.SetFlagErrorFunc(explainFlag)
 	root.PersistentFlags().StringVar(&s.file, "settings", "", "TOML `FILE` of default flags (default: winnow/settings.toml in your configuration folder)")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return s.load() }
 
@@ -78,6 +80,13 @@ func newRoot(version string) *cobra.Command {
 	addGroup(root, "This machine:", newDevices(), newBench(s))
 	s.addCompletions(root)
 	return root
+}
+
+func explainFlag(_ *cobra.Command, err error) error {
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok && errors.Is(err, strconv.ErrSyntax) && bad.GetFlag().Value.Type() != "bool" {
+		return usagef("--%s takes a plain number, with no unit or separator, and not %q", bad.GetFlag().Name, bad.GetValue())
+	}
+	return usageError{err}
 }
 
 // builtVersion names the commit that a clone was built at.

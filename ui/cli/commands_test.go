@@ -212,6 +212,7 @@ func TestMistakesGetOneLineAndTheRightExitCode(t *testing.T) {
 		"sort y.bin --sed 1":             "--sed",
 		"sort y.bin --device tpu":        "auto, gpu",
 		"sort y.bin --gpu-memory 4096":   "unit",
+		"sort y.bin --rate 30,000":       "plain number",
 		"sort y.bin --start -1":          "seconds",
 		"sort x.winnow --seed 2":         "keeps its settings",
 		"devices --settings typo.toml":   `"sead"`,

@@ -63,10 +63,24 @@ func TestADetachedSortIsStoppedAndResumed(t *testing.T) {
 	u.sameSpikes("y.winnow")
 }
 
-func TestSlurmRequeuesAPreemptedSort(t *testing.T) {
+func needSlurm(t *testing.T) {
 	if os.Getenv("WINNOW_TEST_SLURM") == "" {
 		t.Skip("run under scripts/with-slurm.sh")
 	}
+}
+
+func TestASlurmJobKeepsToItsCores(t *testing.T) {
+	needSlurm(t)
+	u := newUser(t)
+	job := exec.Command("srun", "--cpus-per-task=1", u.program(), "devices")
+	job.Env = append(os.Environ(), u.environment()...)
+	devices, err := job.Output()
+	u.check(err)
+	u.contains(string(devices), "CPU (1 core")
+}
+
+func TestSlurmRequeuesAPreemptedSort(t *testing.T) {
+	needSlurm(t)
 	const awkward = "data/b $(touch ran) 'it'\n#SBATCH --hold\r\n"
 	u := withSession(t)
 	u.record("data/a.bin")

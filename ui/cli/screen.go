@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -31,6 +32,9 @@ while you browse; one that has a session resumes it. Without PATH: recent sessio
 			_, err := os.Stat(args[0])
 			if similar := command.SuggestionsFor(args[0]); errors.Is(err, fs.ErrNotExist) && len(similar) > 0 {
 				return usagef("%s is neither a file nor a command; did you mean %s?", args[0], similar[0])
+			}
+			if errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("%s is neither a file nor a command", args[0])
 			}
 			if err == nil && len(args) > 1 {
 				return usagef("the screen opens one PATH; `winnow sort` takes several files as one recording")

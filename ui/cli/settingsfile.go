@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -68,10 +69,11 @@ func applySetting(flag *pflag.Flag, value any, folder string) error {
 	}
 	for _, item := range items {
 		text := fmt.Sprint(item)
+		if number, ok := item.(float64); ok {
+			text = strconv.FormatFloat(number, 'f', -1, 64)
+		}
 		if flag.Name == "probe" || flag.Name == "theme" {
-			if file, err := os.Stat(filepath.Join(folder, text)); err == nil && !file.IsDir() {
-				text = filepath.Join(folder, text)
-			}
+			text = findFile(text, folder)
 		}
 		if err := flag.Value.Set(text); err != nil {
 			if errors.Is(err, strconv.ErrSyntax) {
@@ -81,4 +83,16 @@ func applySetting(flag *pflag.Flag, value any, folder string) error {
 		}
 	}
 	return nil
+}
+
+// findFile expands ~ as a shell would, and prefers a file in folder. A name that is no file is left as it is.
+func findFile(name, folder string) string {
+	if below, found := strings.CutPrefix(name, "~/"); found {
+		home, _ := os.UserHomeDir()
+		return filepath.Join(cmp.Or(home, "~"), below)
+	}
+	if file, err := os.Stat(filepath.Join(folder, name)); err == nil && !file.IsDir() {
+		return filepath.Join(folder, name)
+	}
+	return name
 }
