@@ -177,7 +177,12 @@ func (e *exporter) writeAll(ctx context.Context, s *session.Session) error {
 	}
 	m := manifest{
 		Curation: curationMark(s), UVPerBit: e.gain, HasGain: e.set.Space.HasGain, NoiseUV: noise,
-		Samples: e.set.Space.Samples, Spans: e.set.Spans,
+		Samples: e.set.Space.Samples, Spans: e.set.Spans, Automatic: map[session.Label][]int32{},
+	}
+	for _, unit := range e.units {
+		if unit.UserLabel == session.Unlabelled {
+			m.Automatic[unit.Label()] = append(m.Automatic[unit.Label()], unit.ID)
+		}
 	}
 	if e.info != nil {
 		m.Segments = e.info.Segments
@@ -238,11 +243,12 @@ func (e *exporter) writeTables() error {
 		var text strings.Builder
 		return errors.Join(table.Write(&text, '\t', columns, e.units), e.write(name, []byte(text.String())))
 	}
-	return errors.Join(
-		write(groupsFile, "id", "label"),
-		write("cluster_winnow.tsv", "id", "note", "snr", "false_spikes", "missed_spikes", "isi_violations_ratio"),
-		write(infoFile),
-	)
+	errs := []error{write(groupsFile, "id", "label"), write(infoFile)}
+	// One to a file, under the name that phy saves it as; otherwise a stale copy would remain.
+	for _, name := range []string{"note", "amplitude_median", "snr", "false_spikes", "missed_spikes", "isi_violations_ratio"} {
+		errs = append(errs, write("cluster_"+name+".tsv", "id", name))
+	}
+	return errors.Join(errs...)
 }
 
 // phyColumns are those that scripts expect in cluster_info.tsv under phy's names.

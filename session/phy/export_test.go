@@ -3,6 +3,7 @@ package phy
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -59,6 +60,22 @@ func TestExportIsTrueToTheCuratedUnits(t *testing.T) {
 			if got, want := back.Unit(unit.ID).Values[metric], unit.Values[metric]; !(math.Abs(got/want-1) < 0.05) {
 				t.Errorf("unit %d comes back with %s %v, not %v", unit.ID, metrics.Table[metric].Name, got, want)
 			}
+		}
+	}
+}
+
+func TestCurationInPhyComesBack(t *testing.T) {
+	s := simulated(t, small, "label 0 mua", "note 1 first")
+	dir, automatic := exported(t, s), s.Snapshot().Unit(1).Label()
+	writeFiles(t, dir, map[string][]byte{
+		groupsFile:         fmt.Appendf(nil, "cluster_id\tgroup\n0\tmua\n1\t%s\n2\tnoise\n", automatic),
+		"cluster_note.tsv": []byte("cluster_id\tnote\n1\tsecond\n"),
+	})
+	sorting, err := Read(dir, 0)
+	check(t, err)
+	for id, want := range []session.Given{{Label: session.MUA}, {SorterLabel: automatic, Note: "second"}, {Label: session.Noise}} {
+		if got := sorting.Units[id]; got.Label != want.Label || got.SorterLabel != want.SorterLabel || got.Note != want.Note {
+			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
 }

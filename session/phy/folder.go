@@ -52,7 +52,12 @@ func openFolder(path string) (*folder, error) {
 	if !Is(dir) {
 		return nil, fmt.Errorf("%s is not a Kilosort or phy folder: it has no %s", path, timesFile)
 	}
-	f := &folder{dir: dir, exported: readManifest(dir)}
+	f := &folder{dir: dir}
+	if stat, err := os.Stat(filepath.Join(dir, timesFile)); err == nil {
+		if m := readManifest(dir); m != nil && m.Files[timesFile].Bytes == stat.Size() { // else another sorter has written here since
+			f.exported = m
+		}
+	}
 	for _, step := range []func() error{f.readParams, f.openSpikes, f.readChannels} {
 		if err := step(); err != nil {
 			f.close()

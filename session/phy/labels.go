@@ -16,7 +16,7 @@ import (
 
 var (
 	noteFields   = []string{"note", "notes", "comment", "comments"}
-	wantedFields = append([]string{"group", "kslabel", "user_label"}, noteFields...)
+	wantedFields = append([]string{"group", "kslabel"}, noteFields...)
 )
 
 // readUnits lists the units that have spikes, with their labels and notes.
@@ -32,8 +32,7 @@ func (f *folder) readUnits(counts []int) ([]session.Given, error) {
 		}
 		group := all["group"][id]
 		unit := session.Given{ID: int32(id), Spikes: count, Label: labelOf(group), SorterLabel: labelOf(all["kslabel"][id])}
-		// An export has to put automatic labels where phy puts the user's.
-		if user, exported := all["user_label"][id]; exported && user == "" && group == all["exported group"][id] {
+		if f.exported != nil && slices.Contains(f.exported.Automatic[unit.Label], unit.ID) {
 			unit.Label, unit.SorterLabel = session.Unlabelled, unit.Label
 		}
 		var notes []string
@@ -92,16 +91,9 @@ func (f *folder) readFields() (fields, error) {
 		for column, values := range found {
 			all[column] = values
 		}
-		if name == infoFile {
-			all["exported group"] = found["group"]
-		}
 	}
 	if all["group"] == nil && infoErr != nil {
 		return nil, infoErr
-	}
-	// Once phy has saved, its cluster_info.tsv no longer shows what was exported.
-	if f.exported == nil || !f.exported.holds(f.dir, infoFile) {
-		delete(all, "user_label")
 	}
 	return all, nil
 }

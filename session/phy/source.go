@@ -23,6 +23,7 @@ func (f *folder) source(paths []string, options recording.Options, named bool) (
 	// map and the unused ones left out. That says little of the original.
 	name := filepath.Base(paths[0])
 	original := f.filtered && (f.rawPaths == nil || name != filepath.Base(f.rawPaths[0]))
+	assumedOrder := original && options.Probe == ""
 	rec, options, err := f.openRecording(paths, options, original)
 	if err != nil {
 		return session.Source{}, err
@@ -40,7 +41,7 @@ func (f *folder) source(paths []string, options recording.Options, named bool) (
 		return session.Source{}, fmt.Errorf("%s ends at %.1f s, and the sorting has spikes until %.1f s: check --recording and --channels",
 			name, info.Seconds(), float64(last[0])/info.SampleRate)
 	}
-	assumedOrder := original && !info.HasGeometry && f.channels != nil
+	assumedOrder = assumedOrder && (options.Probe != "" || !info.HasGeometry && f.channels != nil)
 	if options.Probe == "" {
 		if err := f.applyChannelMap(&info); err != nil {
 			return session.Source{}, fmt.Errorf("%s %w", name, err)
