@@ -52,9 +52,7 @@ func (s *Session) recovering(ctx context.Context, before *Snapshot, edit Edit) (
 			after = after.Extended(set)
 		}
 		after = after.With(map[int32][]int32{id: members})
-		stale := slices.Concat(now.Sorting.Affected(id), after.Affected(id))
-		slices.Sort(stale)
-		measured, err := after.Measure(s.closing, slices.Compact(stale))
+		measured, err := after.Remeasure(s.closing, now.Sorting, []int32{id}, now.measured)
 		if err != nil {
 			return effect{}, err
 		}

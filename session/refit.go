@@ -13,7 +13,10 @@ import (
 
 // refitting computes a merge, a split, a trim or further EM steps.
 func (s *Session) refitting(ctx context.Context, before *Snapshot, edit Edit) (effectOn, error) {
-	editor := refit.Editor{Sorting: before.Sorting, NextID: before.nextID, Labelled: map[int32]bool{}, Pins: map[int32]refit.Pin{}}
+	editor := refit.Editor{
+		Sorting: before.Sorting, Known: before.measured, NextID: before.nextID,
+		Labelled: map[int32]bool{}, Pins: map[int32]refit.Pin{},
+	}
 	for _, unit := range before.units {
 		if protected(unit, edit) {
 			editor.Labelled[unit.ID] = true
@@ -63,6 +66,8 @@ func (s *Session) refitting(ctx context.Context, before *Snapshot, edit Edit) (e
 func protected(unit *Unit, edit Edit) bool {
 	return unit.UserLabel != Unlabelled && !slices.Contains(edit.Units, unit.ID)
 }
+
+func (s *Snapshot) measured(id int32) metrics.Unit { return s.Unit(id).Unit }
 
 // remeasured gives units their new metrics and members. Those that s has keep all else.
 func (s *Snapshot) remeasured(after *metrics.Sorting, measured []metrics.Unit) unitTable {

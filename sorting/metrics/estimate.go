@@ -101,7 +101,7 @@ func (s *Sorting) weighRivals(id int32, rivals []int32, e *errorRates) rivalry {
 		if odds := s.offshootOdds(id, rival); odds > host.odds {
 			host.id, host.odds, host.portion = rival, odds, size/(1+size)
 		}
-		if s.HasFeatures() && !glance.Linked() && !s.Resembles(id, rival) {
+		if !s.comparable(id, rival, glance) {
 			continue
 		}
 		pair := s.Pair(id, rival)
@@ -129,6 +129,11 @@ func (s *Sorting) weighRivals(id int32, rivals []int32, e *errorRates) rivalry {
 		e.twin.offer(logistic(odds)*host.portion, "it looks like a few distorted spikes of unit %d", host.id)
 	}
 	return r
+}
+
+// comparable is a quick test of whether two units could be taken for one another, or be one neuron.
+func (s *Sorting) comparable(a, b int32, glance Timing) bool {
+	return !s.HasFeatures() || glance.Linked() || s.resembles(a, b)
 }
 
 // offshootOdds are the log odds, from counts and shapes, that a unit is only the stray spikes of a far commoner one.

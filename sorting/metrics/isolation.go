@@ -29,39 +29,51 @@ type cloud struct {
 	rivals  []int // rows of each rival in foreign
 }
 
-// cloud takes the leading components on the sites nearest the unit's main site.
-func (s *Sorting) cloud(id int32, rivals []int32) *cloud {
-	space, m := s.Set.Space, s.Model(id)
-	sites := min(isolationSites, space.Window)
-	first := min(max(space.WindowAround(s.Site(id), sites), m.First), m.First+space.Window-sites)
-	quota := min(max(isolationSpikes/len(rivals), 16), modelSpikes)
-	c := &cloud{dims: sites * components, quota: min(quota, len(m.sample))}
-	for i, mean := range m.Mean()[(first-m.First)*components:][:c.dims] {
-		if mean == 0 || i%components >= isolationComponents {
-			c.unused = append(c.unused, i)
-		}
+// isolate sets a unit's isolation metrics.
+func (s *Sorting) isolate(u *Unit, rivals []int32) {
+	values := u.Values[IsolationDistance : Silhouette+1]
+	for i := range values {
+		values[i] = math.NaN()
 	}
-	mean := make([]float32, c.dims)
-	add := func(rows []float32, of *Model, n int) []float32 {
-		of.MeanOn(mean, 0, first)
-		sample := numeric.Spread(of.sample, n)
-		prefetch(s.Set, sample)
-		for _, index := range sample {
-			rows = rows[:len(rows)+c.dims]
-			row := rows[len(rows)-c.dims:]
-			copy(row, mean)
-			readObserved(s.Set, row, index, first)
-			for _, feature := range c.unused {
-				row[feature] = 0
-			}
+	if s.HasFeatures() && len(rivals) > 0 {
+		s.cloud(u.ID, rivals).measure(&u.Values)
+		undefineInfinite(values)
+	}
+}
+
+// cloud takes the leading components on the sites nearest the unit's main site. A spike is 0 outside its window.
+func (s *Sorting) cloud(id int32, rivals []int32) *cloud {
+	space := s.Set.Space
+	sample, window := s.sample(id)
+	sites := min(isolationSites, space.Window)
+	first := min(max(space.WindowAround(s.Site(id), sites), window), window+space.Window-sites)
+	quota := min(max(isolationSpikes/len(rivals), 16), modelSpikes)
+	c := &cloud{dims: sites * components, quota: min(quota, len(sample))}
+	foreign := make([]int32, 0, quota*len(rivals))
+	for _, rival := range rivals {
+		theirs, _ := s.sample(rival)
+		foreign, c.rivals = append(foreign, numeric.Spread(theirs, quota)...), append(c.rivals, min(quota, len(theirs)))
+	}
+	read := func(indices []int32) []float32 {
+		rows := c.Take(len(indices) * c.dims)
+		clear(rows)
+		prefetch(s.Set, indices)
+		for i, index := range indices {
+			readObserved(s.Set, rows[i*c.dims:][:c.dims], index, first)
 		}
 		return rows
 	}
-	c.own = add(c.Take(len(m.sample) * c.dims)[:0], m, len(m.sample))
-	c.foreign = c.Take(quota * len(rivals) * c.dims)[:0]
-	for _, rival := range rivals {
-		n := min(quota, len(s.Spikes(rival)))
-		c.foreign, c.rivals = add(c.foreign, s.Model(rival), n), append(c.rivals, n)
+	c.own, c.foreign = read(sample), read(foreign)
+	for feature, mean := range linear.Mean(c.own, c.dims) {
+		if mean != 0 && feature%components < isolationComponents {
+			continue
+		}
+		c.unused = append(c.unused, feature)
+		for _, rows := range [][]float32{c.own, c.foreign} {
+			for i := feature; i < len(rows); i += c.dims {
+				rows[i] = 0
+			}
+		}
 	}
 	return c
 }

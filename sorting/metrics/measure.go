@@ -78,18 +78,20 @@ func Each[In, Out any](ctx context.Context, items []In, call func(In) Out) ([]Ou
 func (s *Sorting) measure(id int32) Unit {
 	own := s.unit(id).own.get(func() ownMetrics { return s.measureOwn(id) })
 	u, rivals := own.Unit, s.Rivals(id)
-	if s.HasFeatures() && len(rivals) > 0 {
-		s.cloud(id, rivals).measure(&u.Values)
-	}
+	s.isolate(&u, rivals)
 	errors := s.estimate(id, rivals, own.violations)
 	u.Values[FalseSpikes], u.Values[MissedSpikes] = errors.False, errors.Missed
-	for i, value := range u.Values {
-		if !finite(value) {
-			u.Values[i] = math.NaN()
-		}
-	}
+	undefineInfinite(u.Values[:])
 	u.Verdict = judge(&u, own.oddity, &errors)
 	return u
+}
+
+func undefineInfinite(values []float64) {
+	for i, value := range values {
+		if !finite(value) {
+			values[i] = math.NaN()
+		}
+	}
 }
 
 // ownMetrics are those that no other unit affects.

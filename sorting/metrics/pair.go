@@ -176,8 +176,8 @@ func (s *Sorting) separate(p *Pair, a, b int32) {
 	p.SizeRatio, p.ShiftUM = median(ratios), median(shifts)
 }
 
-// Resembles is a quick test of whether two units with features could be taken for one another.
-func (s *Sorting) Resembles(a, b int32) bool {
+// resembles is a quick test of whether two units with features could be taken for one another.
+func (s *Sorting) resembles(a, b int32) bool {
 	const plainlyApart, alike = 9, 0.75 // noise deviations; cosine
 	x, y := s.Model(a), s.Model(b)
 	other := make([]float32, x.Dims)

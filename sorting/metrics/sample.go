@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"sort"
+
 	"winnow/compute/simd"
 	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
@@ -11,8 +13,30 @@ const modelSpikes = 500
 
 // sample is spikes spread evenly over a unit, and the commonest first site of their windows.
 func (s *Sorting) sample(id int32) (indices []int32, first int) {
-	indices = numeric.Spread(s.Spikes(id), modelSpikes)
-	return indices, s.commonest(indices, func(spike *spikes.Spike) uint16 { return spike.FirstSite })
+	u := s.unit(id)
+	indices = u.sample.get(func() []int32 { return NearbySample(s.Set, u.spikes, modelSpikes) })
+	return indices, u.window.get(func() int {
+		return s.commonest(indices, func(spike *spikes.Spike) uint16 { return spike.FirstSite })
+	})
+}
+
+// NearbySample is Sample for when features will be read. Of a long list it takes short runs that start
+// at places common to all units, because on a mapped file each new place costs a page fault.
+func NearbySample(set *spikes.Set, indices []int32, n int) []int32 {
+	const runs, leastSpacing = 100, 8
+	if len(indices) < leastSpacing*n || n < runs {
+		return numeric.Spread(indices, n)
+	}
+	// Spikes that are recovered later must not move the places, so they are times.
+	grid := max(set.Space.Samples/(2*runs), 1)
+	sample := make([]int32, 0, n)
+	for run := range runs {
+		from, end := run*len(indices)/runs, (run+1)*len(indices)/runs
+		length, place := (run+1)*n/runs-len(sample), set.Spikes[indices[(from+end)/2]].Time/grid*grid
+		from += sort.Search(end-length-from, func(i int) bool { return set.Spikes[indices[from+i]].Time >= place })
+		sample = append(sample, indices[from:from+length]...)
+	}
+	return sample
 }
 
 // readCentred gives each feature's mean over the spikes whose window has it. It sets rows to the

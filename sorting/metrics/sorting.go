@@ -29,6 +29,8 @@ type Sorting struct {
 type unit struct {
 	spikes   []int32
 	site     lazy[int]
+	sample   lazy[[]int32]
+	window   lazy[int]
 	train    *trainSlot
 	average  lazy[*average]
 	template lazy[*Template]

@@ -28,7 +28,7 @@ const (
 	SyncSpike2
 	SyncSpike4
 	SyncSpike8
-	IsolationDistance
+	IsolationDistance // from here to Silhouette, rivals' features count
 	LRatio
 	DPrime
 	NNHitRate

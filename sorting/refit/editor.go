@@ -34,10 +34,13 @@ const (
 // Editor is a sorting and the decisions made on it so far.
 type Editor struct {
 	Sorting  *metrics.Sorting
+	Known    func(id int32) metrics.Unit // gives Sorting's metrics
 	Device   compute.Device
 	NextID   int32          // the first id that was never used
 	Labelled map[int32]bool // by the user
 	Pins     map[int32]Pin  // Outcome.Pins of all edits in force
+
+	thorough bool // EM scores every spike
 }
 
 // Outcome is the result of an edit.
@@ -46,7 +49,7 @@ type Outcome struct {
 	Removed, Created []int32
 	Changed          []int32       // units that kept their id and gained or lost spikes
 	Pins             map[int32]Pin // of Created
-	// Units has fresh metrics: of Created first, then of every other unit that the edit affects.
+	// Units has fresh metrics of every unit that the edit makes or affects, by id.
 	Units []metrics.Unit
 
 	Steps   int // of EM
@@ -93,6 +96,7 @@ func (e Editor) Refit(ctx context.Context, ids []int32) (*Outcome, error) {
 		return nil, err
 	}
 	out := &Outcome{After: e.Sorting}
+	e.thorough = true
 	if err := e.settle(ctx, out, ids, nil); err != nil {
 		return nil, err
 	}
@@ -132,16 +136,15 @@ func (e Editor) apply(ctx context.Context, d decision) (*Outcome, error) {
 
 // report measures what the edit affects, and compares the false share of its units before and after.
 func (e Editor) report(ctx context.Context, out *Outcome, before, after []int32) (*Outcome, error) {
-	touched := slices.Concat(before, after, out.Created, out.Changed)
-	stale := slices.Concat(e.Sorting.Affected(touched...), out.After.Affected(touched...))
-	slices.Sort(stale)
-	stale = slices.DeleteFunc(slices.Compact(stale), func(id int32) bool { return !out.After.Has(id) || slices.Contains(out.Created, id) })
-	old, err := e.Sorting.Measure(ctx, before)
-	if err != nil {
+	var err error
+	if out.Units, err = out.After.Remeasure(ctx, e.Sorting, slices.Concat(out.Removed, out.Created, out.Changed), e.Known); err != nil {
 		return nil, err
 	}
-	if out.Units, err = out.After.Measure(ctx, slices.Concat(out.Created, stale)); err != nil {
-		return nil, err
+	fresh := func(id int32) metrics.Unit {
+		if i := slices.IndexFunc(out.Units, func(u metrics.Unit) bool { return u.ID == id }); i >= 0 {
+			return out.Units[i]
+		}
+		return e.Known(id)
 	}
 
 	switch {
@@ -155,16 +158,15 @@ func (e Editor) report(ctx context.Context, out *Outcome, before, after []int32)
 	if out.Dropped > 0 {
 		out.Summary += fmt.Sprintf(", %s dropped", counted(out.Dropped, "double count"))
 	}
-	out.Summary += fmt.Sprintf(", contamination %s to %s", contamination(old, before), contamination(out.Units, after))
+	out.Summary += fmt.Sprintf(", contamination %s to %s", contamination(e.Known, before), contamination(fresh, after))
 	return out, nil
 }
 
-func contamination(units []metrics.Unit, ids []int32) string {
+func contamination(measured func(int32) metrics.Unit, ids []int32) string {
 	var foreign, all float64
-	for _, u := range units {
-		if slices.Contains(ids, u.ID) {
-			foreign, all = foreign+u.Values[metrics.FalseSpikes]*float64(u.Spikes), all+float64(u.Spikes)
-		}
+	for _, id := range ids {
+		u := measured(id)
+		foreign, all = foreign+u.Values[metrics.FalseSpikes]*float64(u.Spikes), all+float64(u.Spikes)
 	}
 	return metrics.Percent(foreign / all)
 }

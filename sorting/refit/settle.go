@@ -141,7 +141,7 @@ func (e Editor) trade(ctx context.Context, s *metrics.Sorting, leader int32, com
 	var scratch linear.Scratch
 	defer scratch.Release()
 	for c, part := range components {
-		samples[c] = metrics.Sample(part.spikes, fitSpikes)
+		samples[c] = metrics.NearbySample(s.Set, part.spikes, fitSpikes)
 		rows[c] = v.rows(&scratch, s.Model(part.unit), samples[c])
 		means = append(means, linear.Mean(rows[c], v.frame.Dims))
 	}
@@ -157,37 +157,47 @@ func (e Editor) trade(ctx context.Context, s *metrics.Sorting, leader int32, com
 	}
 
 	k := len(components)
-	sample, whole := mixture.Problem{Components: k}, mixture.Problem{Components: k}
+	sample, allowed, total := mixture.Problem{Components: k}, make([]uint32, k), 0
 	for c, part := range components {
-		allowed := mixture.AllowOutlier
+		allowed[c], total = mixture.AllowOutlier, total+len(part.spikes)
 		for other := range components {
 			if unit := components[other].unit; unit == part.unit || e.gains(unit) {
-				allowed |= 1 << other
+				allowed[c] |= 1 << other
 			}
 		}
 		sample.Points = append(sample.Points, v.project(&scratch, rows[c], samples[c])...)
 		sample.Labels = append(sample.Labels, slices.Repeat([]int32{int32(c)}, len(samples[c]))...)
-		sample.Allowed = append(sample.Allowed, slices.Repeat([]uint32{allowed}, len(samples[c]))...)
-		points, err := v.points(ctx, s.Model(part.unit), part.spikes)
-		if err != nil {
-			return nil, err
-		}
-		whole.Points = append(whole.Points, points...)
-		whole.Allowed = append(whole.Allowed, slices.Repeat([]uint32{allowed}, len(part.spikes))...)
+		sample.Allowed = append(sample.Allowed, slices.Repeat([]uint32{allowed[c]}, len(samples[c]))...)
 	}
 	fitted, err := mixture.Fit(ctx, e.Device, []mixture.Problem{sample}, mixture.Options{Dims: v.dims(), FullSteps: emSteps, Outliers: background})
 	if err != nil {
 		return nil, err
 	}
-	whole.Start = fitted[0].Components
+
+	whole, labels := mixture.Problem{Components: k, Start: fitted[0].Components}, fitted[0].Labels
+	scoring := slices.Clone(components)
 	for c, part := range components {
-		whole.Start[c].Weight *= float32(len(part.spikes)) / float32(len(samples[c])) * float32(len(sample.Labels)) / float32(len(whole.Allowed))
+		whole.Start[c].Weight *= float32(len(part.spikes)) / float32(len(samples[c])) * float32(len(sample.Labels)) / float32(total)
+		restless := slices.ContainsFunc(labels[:len(samples[c])], func(label int32) bool {
+			return label != mixture.Outlier && components[label].unit != part.unit
+		})
+		// Where not one of a sample wants to move, reading all the rest is left to an explicit refit.
+		if labels = labels[len(samples[c]):]; !restless && !e.thorough {
+			scoring[c].spikes = nil
+			continue
+		}
+		points, err := v.points(ctx, s.Model(part.unit), part.spikes)
+		if err != nil {
+			return nil, err
+		}
+		whole.Points = append(whole.Points, points...)
+		whole.Allowed = append(whole.Allowed, slices.Repeat([]uint32{allowed[c]}, len(part.spikes))...)
 	}
 	scored, err := mixture.Fit(ctx, e.Device, []mixture.Problem{whole}, mixture.Options{Dims: v.dims(), Outliers: background, Responsibilities: true})
 	if err != nil {
 		return nil, err
 	}
-	return clearMoves(components, &scored[0]), nil
+	return clearMoves(scoring, &scored[0]), nil
 }
 
 func clearMoves(components []component, scored *mixture.Result) []move {
