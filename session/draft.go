@@ -96,7 +96,10 @@ func (d *Draft) OnDevice(work func(compute.Device) error) error {
 		return err
 	}
 	err = work(device)
-	if _, unopened := awaitDevice(device); unopened != nil || !errors.Is(err, compute.ErrDeviceLost) && !errors.Is(err, compute.ErrOutOfMemory) {
+	if _, unopened := awaitDevice(device); unopened != nil {
+		return unopened
+	}
+	if !errors.Is(err, compute.ErrDeviceLost) && !errors.Is(err, compute.ErrOutOfMemory) {
 		return err
 	}
 	d.report.notice(fmt.Sprintf("%s: %v. Going on from the last checkpoint on the CPU.", device.Info().Name, err))

@@ -87,7 +87,7 @@ type debugUtilsMessengerCreateInfo struct {
 }
 
 type debugUtilsMessengerCallbackData struct {
-	header
+	_       header
 	_       [3]uint64
 	message *byte
 }

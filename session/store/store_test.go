@@ -41,7 +41,7 @@ func journalOf(t *testing.T, entries ...string) (string, []byte) {
 
 func TestJournalDropsAnUnfinishedEntryAndGoesOn(t *testing.T) {
 	line := seal([]byte(`"a long entry that was never acknowledged"`))
-	for cut := range len(line) {
+	for cut := range line {
 		path, data := journalOf(t, "first")
 		must(t, os.WriteFile(path, append(data, line[:cut]...), 0o666))
 		journal, _, err := ReadJournal(path)

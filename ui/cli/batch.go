@@ -79,8 +79,8 @@ func (b *batch) sortAll(ctx context.Context, entries []*entry) error {
 	}
 	waiting := waitingEntries(entries)
 	for i, e := range waiting {
-		if ctx.Err() != nil {
-			break
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 		say(os.Stderr, "[%d/%d] %s", i+1, len(waiting), e.name())
 		if !e.create() {
