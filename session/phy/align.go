@@ -52,11 +52,11 @@ func (f *folder) lookForUnits(rec recording.Recording, info *recording.Info) (fo
 
 func (s *sighting) add(channels []recording.Channel, scores []float64) {
 	const (
-		clear            = 7 // standard errors; chance gives 5 or 6 over all channels and lags
+		standsOut        = 7 // standard errors; chance gives 5 or 6 over all channels and lags
 		furtherChannels  = 3
 		nearUM, nearGaps = 60, 2.5
 	)
-	shown := slices.DeleteFunc(slices.Clone(channels), func(c recording.Channel) bool { return !(scores[c.Column] > clear*clear) })
+	shown := slices.DeleteFunc(slices.Clone(channels), func(c recording.Channel) bool { return !(scores[c.Column] > standsOut*standsOut) })
 	if s.tried++; len(shown) == 0 {
 		return
 	}

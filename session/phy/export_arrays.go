@@ -163,6 +163,9 @@ func (e *exporter) featureSites(id int32) []int {
 			first = int(spike.FirstSite)
 		}
 	}
+	if largest := e.snapshot.Unit(id).Site; largest >= 0 { // curation, or chance in a small unit, may have moved it
+		main = largest
+	}
 	distance := func(i int) float64 { return e.sites[first+i].DistanceUM(e.sites[main]) }
 	sites := order(e.set.Space.Window, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
 	for i := range sites {

@@ -73,10 +73,7 @@ func (f *folder) close() {
 	}
 }
 
-func (f *folder) has(name string) bool {
-	_, err := os.Stat(filepath.Join(f.dir, name))
-	return err == nil
-}
+func (f *folder) has(name string) bool { return isFile(filepath.Join(f.dir, name)) }
 
 // open gives nil for a file that is not there.
 func (f *folder) open(name string) (*npy.Array, error) {

@@ -42,20 +42,27 @@ func Plan(path, raw string, options recording.Options) (session.Plan, error) {
 // findRecording gives the first candidate that fits, or an error that completes "The recording …".
 func (f *folder) findRecording(options recording.Options) (session.Source, error) {
 	var refusal error
-	for _, named := range []bool{true, false} {
-		for _, paths := range f.candidates(named) {
-			source, err := f.source(paths, options, named)
-			if err == nil {
-				return source, nil
-			}
-			refusal = cmp.Or(refusal, fmt.Errorf("could not be used (%w)", err))
+	for _, paths := range f.namedRecordings() {
+		source, err := f.source(paths, options, true)
+		if err == nil {
+			return source, nil
+		}
+		refusal = cmp.Or(refusal, fmt.Errorf("could not be used (%w)", err))
+	}
+	missing := "was not found (--recording FILE names it"
+	if f.rawPaths != nil {
+		missing = filepath.Base(f.rawPaths[0]) + " " + missing
+	}
+	for _, paths := range f.nearbyRecordings() {
+		source, err := f.source(paths, options, false)
+		if err == nil {
+			return source, nil
+		}
+		if !errors.Is(err, recording.ErrNotRecording) {
+			refusal = cmp.Or(refusal, fmt.Errorf("%s; a file nearby was passed over: %w)", missing, err))
 		}
 	}
-	var name string
-	if f.rawPaths != nil {
-		name = filepath.Base(f.rawPaths[0]) + " "
-	}
-	return session.Source{}, cmp.Or(refusal, fmt.Errorf("%swas not found (--recording FILE names it)", name))
+	return session.Source{}, cmp.Or(refusal, errors.New(missing+")"))
 }
 
 // surroundings are the folder and the two above it.
@@ -63,27 +70,27 @@ func (f *folder) surroundings() []string {
 	return []string{f.dir, filepath.Dir(f.dir), filepath.Dir(filepath.Dir(f.dir))}
 }
 
-// candidates lists where the recording may be: under the names in params.py, which are often those of
-// another computer, or else under any name.
-func (f *folder) candidates(named bool) (found [][]string) {
+// nearbyRecordings lists a few files of any name that may be the recording.
+func (f *folder) nearbyRecordings() (found [][]string) {
 	const mostGuesses = 6
-	dirs := f.surroundings()
-	if !named {
-		for _, dir := range dirs {
-			entries, _ := os.ReadDir(dir)
-			for _, entry := range entries {
-				if path := filepath.Join(dir, entry.Name()); len(found) < mostGuesses && !entry.IsDir() && recording.FormatOf(path) != "" {
-					found = append(found, []string{path})
-				}
+	for _, dir := range f.surroundings() {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if path := filepath.Join(dir, entry.Name()); len(found) < mostGuesses && isFile(path) && recording.FormatOf(path) != "" {
+				found = append(found, []string{path})
 			}
 		}
-		return found
 	}
+	return found
+}
+
+// namedRecordings lists the places that hold the files of params.py, whose paths are often those of another computer.
+func (f *folder) namedRecordings() (found [][]string) {
 	add := func(locate func(path string) string) {
 		var paths []string
 		for _, path := range f.rawPaths {
 			path = locate(path)
-			if stat, err := os.Stat(path); err != nil || !stat.Mode().IsRegular() {
+			if !isFile(path) {
 				return
 			}
 			paths = append(paths, path)
@@ -98,8 +105,13 @@ func (f *folder) candidates(named bool) (found [][]string) {
 		}
 		return filepath.Join(f.dir, path)
 	})
-	for _, dir := range dirs {
+	for _, dir := range f.surroundings() {
 		add(func(path string) string { return filepath.Join(dir, filepath.Base(path)) })
 	}
 	return found
+}
+
+func isFile(path string) bool {
+	stat, err := os.Stat(path)
+	return err == nil && stat.Mode().IsRegular()
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,8 +88,7 @@ func (f *folder) openRecording(paths []string, options recording.Options, origin
 // sorterProbe gives the channel map that Kilosort was run with, if it lies nearby under its usual name.
 func (f *folder) sorterProbe() string {
 	for _, dir := range f.surroundings() {
-		path := filepath.Join(dir, "chanMap.mat")
-		if _, err := os.Stat(path); err == nil {
+		if path := filepath.Join(dir, "chanMap.mat"); isFile(path) {
 			return path
 		}
 	}

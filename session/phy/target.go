@@ -103,8 +103,8 @@ func resolve(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+	if linked, err := filepath.EvalSymlinks(path); err == nil {
+		return linked
 	}
 	return path
 }
