@@ -44,7 +44,7 @@ func Build(ctx context.Context, dir string, job Job, fill func(*Draft) error) er
 		return err
 	}
 	if h, err := loadHeader(dir); err == nil && h.Outcome != nil { // and perhaps not ours to lock
-		return job.lendView(ctx, dir)
+		return job.lendView(dir)
 	}
 	h, lock, err := lockHeader(dir)
 	if err != nil {
@@ -52,7 +52,7 @@ func Build(ctx context.Context, dir string, job Job, fill func(*Draft) error) er
 	}
 	defer lock.Close()
 	if h.Outcome != nil {
-		return job.lendView(ctx, dir)
+		return job.lendView(dir)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -116,7 +116,7 @@ func (d *Draft) run(fill func(*Draft) error) error {
 	d.report.progress(sorting.Progress{Stage: StageMeasure, Fraction: 1, Overall: 1, Units: ready.Outcome.Units})
 	ready.Outcome.Finished, ready.Outcome.account = time.Now(), d.report.bulletin().account
 	result.arrays.vouch()
-	d.awaitThen = d.report.job.startThen(d.ctx, d.dir, &ready, result, units)
+	d.awaitThen = d.report.job.startThen(d.dir, &ready, result, units)
 	if err := d.commit(&ready, result.manifest); err != nil {
 		_ = d.awaitThen()
 		return err
@@ -141,10 +141,10 @@ func (d *Draft) commit(ready *header, whole manifest) error {
 }
 
 // startThen lends a result that is not yet committed, with its arrays mapped and its templates at hand.
-func (job Job) startThen(ctx context.Context, dir string, ready *header, result *stored, units *metrics.Sorting) (await func() error) {
+func (job Job) startThen(dir string, ready *header, result *stored, units *metrics.Sorting) (await func() error) {
 	if job.Then == nil || preview(dir).whole() { // whose labels must be carried over first
 		result.close()
-		return func() error { return job.lendView(ctx, dir) }
+		return func() error { return job.lendView(dir) }
 	}
 	var lending errgroup.Group
 	lending.Go(func() error {
@@ -153,21 +153,20 @@ func (job Job) startThen(ctx context.Context, dir string, ready *header, result 
 			return err
 		}
 		snapshot.Sorting = units
-		return job.lend(newSession(dir, ready, result, snapshot, errView))
+		view := newSession(dir, ready, result, snapshot, errView)
+		view.fresh = true
+		return job.lend(view)
 	})
 	return lending.Wait
 }
 
-func (job Job) lendView(ctx context.Context, dir string) error {
+func (job Job) lendView(dir string) error {
 	if job.Then == nil {
 		return nil
 	}
 	view, err := View(dir)
 	if err != nil {
 		return err
-	}
-	if err := view.Verify(ctx); err != nil {
-		return errors.Join(err, view.Close())
 	}
 	return job.lend(view)
 }

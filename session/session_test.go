@@ -2,6 +2,7 @@ package session_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -38,7 +39,7 @@ func TestResultIsLentWhileItIsSavedAndOutlastsTheBorrowersFailure(t *testing.T) 
 		var lent string
 		job := session.Job{Then: func(s *session.Session) error {
 			lent = describe(s.Snapshot())
-			return refusal
+			return cmp.Or(s.Verify(t.Context()), refusal)
 		}}
 		wantError(t, session.Build(t.Context(), dir, job, func(d *session.Draft) error { return d.Append(smallSet()) }), refusal)
 		wantState(t, open(t, dir).Snapshot(), lent)

@@ -99,6 +99,8 @@ func (b *batch) sortAll(ctx context.Context, entries []*entry) error {
 		case failure == nil:
 			e.State = stateSorted
 		case ctx.Err() != nil, e.State == stateRunning, child.ProcessState.ExitCode() == int(errStopped):
+		case e.ready:
+			e.fail(fmt.Errorf("it is sorted, but not exported; `winnow export %s --phy %s` says why", quote(e.Session), quote(e.Phy)))
 		case e.Problem == "":
 			e.fail(fmt.Errorf("`winnow sort %s` ended with %w", quoteAll(e.sortArguments()), failure))
 		default:
