@@ -35,10 +35,10 @@ func (b Buffer[T]) Host() []T {
 
 // Push queues the copy of the first n elements of Host to the device.
 // Leave Host unchanged until the stream's next Wait.
-func (b Buffer[T]) Push(s Stream, n int) { b.PushTo(s, b, n) }
+func (b Buffer[T]) Push(s Stream, n int) { s.push(b.memory, b.memory, n*sizeOf[T]()) }
 
-// PushTo is Push into another buffer, which may be local.
-func (b Buffer[T]) PushTo(s Stream, to Buffer[T], n int) { s.push(to.memory, b.memory, n*sizeOf[T]()) }
+// PushTo is Push that fills all of another buffer, which may be local.
+func (b Buffer[T]) PushTo(s Stream, to Buffer[T]) { s.push(to.memory, b.memory, to.length*sizeOf[T]()) }
 
 // Pull queues the copy of the first n elements from the device to Host.
 func (b Buffer[T]) Pull(s Stream, n int) { s.pull(b.memory, n*sizeOf[T]()) }

@@ -59,9 +59,11 @@ func (z *zeroQueue) add(b *gpuBuffer) {
 	z.waiting[b] = true
 }
 
+// remove is for a buffer that is freed, or about to be filled.
 func (z *zeroQueue) remove(b *gpuBuffer) {
 	z.mutex.Lock()
 	defer z.mutex.Unlock()
+	b.zeroed.Store(true)
 	delete(z.waiting, b)
 }
 

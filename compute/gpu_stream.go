@@ -137,6 +137,9 @@ func (s *gpuStream) push(to, from *memory, bytes int) {
 	if !s.mayCopy(from, bytes) {
 		return
 	}
+	if to != from {
+		s.device.zeroing.remove(to.device.(*gpuBuffer))
+	}
 	independent := !s.used[to.device.(*gpuBuffer)]
 	command := gpuCommand{name: "push", to: s.use(to).local, from: from.device.(*gpuBuffer).pinned, bytes: int64(bytes)}
 	if independent && bytes >= uploadBytes {

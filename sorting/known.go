@@ -38,7 +38,7 @@ func Describe(ctx context.Context, device compute.Device, rec recording.Recordin
 		return nil, err
 	}
 	if !options.NoDrift {
-		if _, _, err := l.watch(ctx, maxWatchSeconds/4, 0); err != nil {
+		if _, _, err := l.watch(ctx, maxWatchSeconds/4, false); err != nil {
 			return nil, err
 		}
 	}

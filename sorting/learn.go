@@ -11,13 +11,10 @@ import (
 )
 
 // Seconds of a recording, evenly spread, that each step of learning looks at.
-var (
-	seedSeconds = numeric.Knob("SEED", 640)
-	// The last round sees some 200 spikes of a neuron at 0.3 Hz.
-	refineSeconds = []float64{numeric.Knob("R1", 640), numeric.Knob("R2", 640)}
-	// Drift is watched in every other batch of what exceeds seedSeconds, up to maxWatchSeconds.
-	watchShare, maxWatchSeconds = numeric.Knob("WATCH", 1), 2400.0
-)
+const seedSeconds, maxWatchSeconds = 200, 2400
+
+// The last round sees some 200 spikes of a neuron at 0.3 Hz.
+var refineSeconds = [...]float64{240, 640}
 
 // Learn finds the recording's units. A silent recording has none, and a notice says so.
 // After each costly step it hands a model to checkpoint, which may be nil; given one as
@@ -74,13 +71,20 @@ func (l *learner) spread(seconds float64) []spikes.Span {
 	return spreadBatches(l.batches, seconds*l.model.Space.SampleRate)
 }
 
-// watch detects spikes in that many seconds and estimates the drift. It gives a sample, by site,
-// of the spikes in the seeding batches.
-func (l *learner) watch(ctx context.Context, seconds, seedSeconds float64) (groups []cluster.Group, seeding []spikes.Span, err error) {
-	stage, watched := l.options.begin(StageDetect, 0), l.spread(seconds)
-	if seedSeconds > 0 {
+// watch estimates the drift from the spikes of up to that many seconds. If seeds is set, it gives a
+// sample of them by site, and the batches that it is of.
+func (l *learner) watch(ctx context.Context, seconds float64, seeds bool) (groups []cluster.Group, seeding []spikes.Span, err error) {
+	// Where half of the batches are plenty to seed from, the others are only read if the tissue moves fast.
+	const fastUM = 1
+	all := l.spread(seconds)
+	watched := spreadBatches(all, max(totalSamples(all)/2, seedSeconds*l.model.Space.SampleRate))
+	if seeds {
 		seeding = spreadBatches(watched, seedSeconds*l.model.Space.SampleRate)
 	}
+	if l.options.NoDrift {
+		watched = seeding
+	}
+	stage := l.options.begin(StageDetect, 0)
 	groups, points, err := l.samplePeaks(ctx, watched, seeding, stage.reach)
 	if err != nil {
 		return nil, nil, err
@@ -89,8 +93,21 @@ func (l *learner) watch(ctx context.Context, seconds, seedSeconds float64) (grou
 
 	stage = l.options.begin(StageDrift, 0)
 	space := l.model.Space
-	if !l.options.NoDrift {
+	estimate := func() {
 		space.Drift = drift.Estimate(space, l.model.span, points, l.seconds(l.batches)/float64(len(watched)))
+	}
+	if !l.options.NoDrift {
+		estimate()
+	}
+	if numeric.Knob("DEBUG", 0) > 0 {
+		println("PACE", drift.Pace(space.Drift))
+	}
+	if len(watched) < len(all) && drift.Pace(space.Drift) > fastUM {
+		watched = all
+		if _, points, err = l.samplePeaks(ctx, watched, nil, stage.reach); err != nil {
+			return nil, nil, err
+		}
+		estimate()
 	}
 	if space.Drift != nil {
 		l.model.curves = template.NewCurves(space.Drift)
@@ -102,7 +119,7 @@ func (l *learner) watch(ctx context.Context, seconds, seedSeconds float64) (grou
 
 // seed finds the first templates.
 func (l *learner) seed(ctx context.Context) error {
-	groups, seeding, err := l.watch(ctx, min(max(seedSeconds, watchShare*l.seconds(l.batches)), maxWatchSeconds), seedSeconds)
+	groups, seeding, err := l.watch(ctx, maxWatchSeconds, true)
 	if err != nil {
 		return err
 	}
@@ -120,10 +137,6 @@ func (l *learner) refine(ctx context.Context) error {
 	stage := l.options.begin(StageRefine, l.model.Units())
 	for l.model.rounds <= len(refineSeconds) && l.model.Units() > 0 {
 		round := l.model.rounds - 1
-		if refineSeconds[round] == 0 {
-			l.model.rounds++
-			continue
-		}
 		batches := l.spread(refineSeconds[round])
 		// The pass is most of a round's time.
 		groups, raster, err := l.sampleMatches(ctx, batches, func(fraction float64) {

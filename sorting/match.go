@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"winnow/compute"
-	"winnow/sorting/numeric"
 	"winnow/sorting/pursuit"
 	"winnow/sorting/spikes"
 )
@@ -17,7 +16,7 @@ const (
 	edgeSamples = 2
 )
 
-var finalSchedule = pursuit.Schedule{Rounds: [][]int{{3, 3, 3}, {3, 3}, {3, 2, 2}, {2, 2, 2}, {2, 2}}[int(numeric.Knob("FINAL", 0))], Exclusion: 1}
+var finalSchedule = pursuit.Schedule{Rounds: []int{3, 2, 2}, Exclusion: 1}
 
 // Match finds every spike of the model's units, and emits them in consecutive parts. It starts
 // at from: 0, or the end of a part emitted earlier, to go on to the same result.

@@ -271,7 +271,10 @@ func isBarred(coupling *pursuit.Coupling, events []compute.Event, i int) bool {
 // isRemnant tells whether a fit gains less than what the far larger spikes around it may have
 // left behind by straying from their templates.
 func isRemnant(coupling *pursuit.Coupling, events []compute.Event, i int) bool {
-	const strayShare = 0.005
+	const strayShare, sure = 0.005, 400
+	if events[i].Fit.Gain > sure {
+		return false
+	}
 	var left float32
 	for other, c := range coupled(coupling, events, i) {
 		left += strayShare * c * other.Fit.Gain

@@ -132,6 +132,13 @@ func Outer16(out *[256]float32, a, b []float32) {
 	}
 }
 
+// Prefetch starts bringing counts into the cache.
+func Prefetch(counts []int8) {
+	if lines := blocks(len(counts)+63, 64); lines > 0 {
+		prefetch(&counts[0], lines)
+	}
+}
+
 // Widen sets dst to counts × step.
 func Widen(dst []float32, counts []int8, step float32) {
 	counts = counts[:len(dst)]

@@ -12,6 +12,7 @@ var (
 	outer16    func(out *[256]float32, a, b *float32, rows int)
 	dot16      func(a, b *float32, blocks int) float32
 	addScaled8 func(dst, src *float32, blocks int, scale float32)
+	prefetch   func(start *int8, lines int)
 	widen8     func(dst *float32, src *int8, blocks int, step float32)
 	largest8   func(src *float32, blocks int) float32
 	narrow8    func(dst *int8, src *float32, blocks int, scale float32)

@@ -58,3 +58,6 @@ func peakMask64(row *float32, level float32) uint64
 
 //go:noescape
 func transpose8(rows *[8]*float32, frames *int16, frameBytes int, blocks int)
+
+//go:noescape
+func prefetch(start *int8, lines int)

@@ -2189,3 +2189,16 @@ block:
 	JG         block
 	VZEROUPPER
 	RET
+
+// func prefetch(start *int8, lines int)
+// Requires: MMX+
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVQ start+0(FP), AX
+	MOVQ lines+8(FP), CX
+
+line:
+	PREFETCHT0 (AX)
+	ADDQ       $0x00000040, AX
+	DECQ       CX
+	JG         line
+	RET

@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
+	"unsafe"
 
 	"winnow/compute"
 	"winnow/compute/simd"
@@ -134,6 +136,25 @@ func (c *Clusterer) prepare(groups []Group) {
 			spike.shiftUM, spike.lag = c.space.Drift.At(site.Group, spike.Time, site.Y), 0
 		}
 	})
+}
+
+// ahead ranges over spikes whose features will be read. They lie scattered in memory, so it
+// fetches them some turns early.
+func ahead(list []*Spike) iter.Seq2[int, *Spike] {
+	const turns = 4
+	return func(yield func(int, *Spike) bool) {
+		for i, spike := range list {
+			if i+2*turns < len(list) {
+				simd.Prefetch(unsafe.Slice((*int8)(unsafe.Pointer(list[i+2*turns])), unsafe.Sizeof(*spike)))
+			}
+			if i+turns < len(list) {
+				simd.Prefetch(list[i+turns].Counts)
+			}
+			if !yield(i, spike) {
+				return
+			}
+		}
+	}
 }
 
 // read sets dst (sites × components) to a spike's features from site first on, 0 where it has none.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"winnow/compute/simd"
 	"winnow/sorting/mixture"
@@ -26,7 +27,7 @@ func (c *Clusterer) seedUnits(ctx context.Context, groups []Group) ([]*unit, err
 		parents[i] = group.unit()
 	}
 	return c.divide(ctx, parents, seedDims, 24, func(u *unit) []float32 {
-		points := principal(c.features(u), len(u.spikes), seedDims)
+		points := c.points(u, seedDims)
 		if c.curves.Moves() {
 			for i, spike := range u.spikes {
 				points[(i+1)*seedDims-1] = spike.shiftUM / driftUnitUM
@@ -39,22 +40,28 @@ func (c *Clusterer) seedUnits(ctx context.Context, groups []Group) ([]*unit, err
 // split clusters what is left of each unit's spikes once its template is taken off.
 func (c *Clusterer) split(ctx context.Context, units []*unit) ([]*unit, error) {
 	return c.divide(ctx, units, splitDims, 8, func(u *unit) []float32 {
-		return principal(c.features(u), len(u.spikes), splitDims)
+		return c.points(u, splitDims)
 	})
 }
 
-// features gives the leading components of a unit's spikes on the Window sites around it. If the
-// unit is fitted they are residuals, with differences in size scaled down to the noise's level.
-func (c *Clusterer) features(u *unit) []float32 {
+// rowPool saves fresh memory, whose first touch costs more than the work on it.
+var rowPool = sync.Pool{New: func() any { return new([]float32) }}
+
+// points gives principal components of a unit's spikes on the Window sites around it. If the unit
+// is fitted they are of residuals, with differences in size scaled down to the noise's level.
+func (c *Clusterer) points(u *unit, dims int) []float32 {
 	const kept = spikes.FeatureComponents
 	first, size := c.space.WindowAround(u.Site, c.space.Window), c.space.Window*components
 	stride := numeric.RoundUp(c.space.Window*kept, 16)
-	rows, row, spare := make([]float32, len(u.spikes)*stride), make([]float32, size), make([]float32, size)
+	pooled := rowPool.Get().(*[]float32)
+	defer rowPool.Put(pooled)
+	*pooled = append((*pooled)[:0], make([]float32, len(u.spikes)*stride)...)
+	rows, row, spare := *pooled, make([]float32, size), make([]float32, size)
 	var own *template.Template
 	if u.fitted != nil {
 		own = c.narrow(u, first, 0)
 	}
-	for i, spike := range u.spikes {
+	for i, spike := range ahead(u.spikes) {
 		c.read(row, spare, spike, first)
 		if own != nil {
 			own.At(spare, c.curves, spike.shiftUM)
@@ -66,7 +73,7 @@ func (c *Clusterer) features(u *unit) []float32 {
 			*(*[kept]float32)(rows[i*stride+site*kept:]) = [kept]float32(row[site*components:])
 		}
 	}
-	return rows
+	return principal(rows, len(u.spikes), dims)
 }
 
 // divide cuts each unit into pieces by a Gaussian mixture of the points that describe it, and joins

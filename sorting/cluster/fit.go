@@ -62,7 +62,7 @@ func (c *Clusterer) anchor(u *unit) {
 	}
 	first := int(numeric.Quantile(firsts, 0.5))
 	mean, features, spare := make([]float32, wide*components), make([]float32, wide*components), make([]float32, wide*components)
-	for _, spike := range sample {
+	for _, spike := range ahead(sample) {
 		c.read(features, spare, spike, first)
 		simd.AddScaled(mean, features, 1)
 	}
@@ -105,19 +105,20 @@ func (c *Clusterer) fit(u *unit, limit int) {
 	gram, sums := make([]float64, terms*terms), make([]float32, (terms+1)*size)
 	features, spare, weights := make([]float32, block*size), make([]float32, size), make([]float32, (terms+1)*block)
 	var at [template.MaxTerms]float32
-	for piece := range slices.Chunk(u.fitted, block) {
-		for i, spike := range piece {
-			c.read(features[i*size:][:size], spare, spike, u.First)
-			c.curves.At(at[:], spike.shiftUM)
-			for j := range terms {
-				weights[j*block+i] = at[j]
-				for k := j; k < terms; k++ {
-					gram[j*terms+k] += float64(at[j] * at[k])
-				}
+	for n, spike := range ahead(u.fitted) {
+		i := n % block
+		c.read(features[i*size:][:size], spare, spike, u.First)
+		c.curves.At(at[:], spike.shiftUM)
+		for j := range terms {
+			weights[j*block+i] = at[j]
+			for k := j; k < terms; k++ {
+				gram[j*terms+k] += float64(at[j] * at[k])
 			}
-			weights[terms*block+i] = 1 / float32(len(u.fitted))
 		}
-		simd.GemmAdd(terms+1, size, len(piece), weights, block, features, size, sums, size)
+		weights[terms*block+i] = 1 / float32(len(u.fitted))
+		if i == block-1 || n == len(u.fitted)-1 {
+			simd.GemmAdd(terms+1, size, i+1, weights, block, features, size, sums, size)
+		}
 	}
 	mean := sums[terms*size:]
 	prior := c.prior(mean, len(u.fitted))
@@ -242,7 +243,7 @@ func (c *Clusterer) sizeDeviation(u *unit) float32 {
 	size, sample := c.space.Window*components, numeric.Spread(u.spikes, 100)
 	features, spare, mean := make([]float32, size), make([]float32, size), make([]float32, size)
 	var spread float32
-	for _, spike := range sample {
+	for _, spike := range ahead(sample) {
 		c.read(features, spare, spike, own.First)
 		own.At(mean, c.curves, spike.shiftUM)
 		dot, energy := simd.Dot(features, mean), simd.Dot(mean, mean)+1e-6

@@ -180,7 +180,7 @@ func (c *Clusterer) project(own, other *unit, first int, lag int32) (side, float
 	features, mean, axis, hats, spare := buffer[:size], buffer[size:2*size], buffer[2*size:3*size], buffer[3*size:4*size], buffer[4*size:]
 	var squares [template.MaxTerms]float32
 	var distance float32
-	for _, spike := range sample {
+	for _, spike := range ahead(sample) {
 		c.read(features, spare, spike, first)
 		near.At(mean, c.curves, spike.shiftUM)
 		far.At(axis, c.curves, spike.shiftUM)

@@ -66,6 +66,21 @@ func Estimate(space *spikes.Space, span spikes.Span, byGroup [][]Point, gapSecon
 	return drift
 }
 
+// Pace is the change in µm from one bin to the next that a tenth of the bins exceed, where that is largest.
+func Pace(drift *spikes.Drift) (pace float32) {
+	if drift == nil {
+		return 0
+	}
+	for _, group := range drift.Groups {
+		var changes []float32
+		for i := len(group.DepthsUM); i < len(group.ShiftUM); i++ {
+			changes = append(changes, numeric.Abs(group.ShiftUM[i]-group.ShiftUM[i-len(group.DepthsUM)]))
+		}
+		pace = max(pace, numeric.Quantile(changes, 0.9))
+	}
+	return pace
+}
+
 // shank is one group's points in the terms of the map.
 type shank struct {
 	bottom     float32 // µm

@@ -161,7 +161,7 @@ func (c *Conditioner) FrameBytes(n int) int {
 }
 
 // Load queues the making of n samples of the signal (a multiple of 16), from the recording's sample
-// first on. Samples outside segment mirror those inside it. The frames go to keep, unless that is the zero Buffer.
+// first on. Samples outside segment mirror those inside it. The frames go to keep, which has FrameBytes(n), unless that is the zero Buffer.
 func (c *Conditioner) Load(first int64, n int, segment spikes.Span, keep compute.Buffer[byte]) (Frames, error) {
 	lead, host := int64(c.filter.TapStride/2), c.staging.Host()[:c.FrameBytes(n)]
 	if err := readMirrored(c.recording, host, first-lead, segment); err != nil {
@@ -174,8 +174,10 @@ func (c *Conditioner) Load(first int64, n int, segment spikes.Span, keep compute
 	}
 	if keep.Len() == 0 {
 		frames.Buffer = c.staging
+		c.staging.Push(c.stream, len(host))
+	} else {
+		c.staging.PushTo(c.stream, keep)
 	}
-	c.staging.PushTo(c.stream, frames.Buffer, len(host))
 	c.Condition(frames)
 	return frames, nil
 }

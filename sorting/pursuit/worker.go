@@ -1,7 +1,6 @@
 package pursuit
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -29,7 +28,10 @@ type Worker struct {
 	events      compute.Events
 	collect     compute.Collect
 	features    compute.Features
-	found       []compute.Event
+	// The events as the device lists them, their ticks over their places there, and they by time.
+	listed []compute.Event
+	order  []uint64
+	found  []compute.Event
 }
 
 func newWorker(r *Runner) (*Worker, error) {
@@ -159,7 +161,7 @@ func (w *Worker) Pursue(schedule Schedule) ([]compute.Event, error) {
 // collectEvents leaves out what lies in artifacts or beyond the segment. An unfitted event's
 // Fit.Tick is set to its peak's.
 func (w *Worker) collectEvents() ([]compute.Event, error) {
-	w.found, w.collect.Events = w.found[:0], w.events
+	w.listed, w.order, w.found, w.collect.Events = w.listed[:0], w.order[:0], w.found[:0], w.events
 	list := w.collect.List
 	for w.collect.Skip = 0; ; w.collect.Skip += list.Len() {
 		w.stream.Run(w.collect)
@@ -175,19 +177,18 @@ func (w *Worker) collectEvents() ([]compute.Event, error) {
 			}
 			sample := w.Time(event.Fit.Tick)
 			if slices.ContainsFunc(w.usable, func(span spikes.Span) bool { return sample >= span.First && sample < span.End }) {
-				w.found = append(w.found, event)
+				w.order = append(w.order, uint64(event.Fit.Tick)<<32|uint64(len(w.listed)))
+				w.listed = append(w.listed, event)
 			}
 		}
 		if left <= list.Len() {
 			break
 		}
 	}
-	slices.SortFunc(w.found, func(a, b compute.Event) int {
-		if a.Fit.Tick != b.Fit.Tick {
-			return int(a.Fit.Tick - b.Fit.Tick)
-		}
-		return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Sample, b.Sample))
-	})
+	slices.Sort(w.order)
+	for _, key := range w.order {
+		w.found = append(w.found, w.listed[uint32(key)])
+	}
 	return w.found, nil
 }
 

@@ -193,3 +193,14 @@ func quantize() {
 	})
 	finish()
 }
+
+func prefetch() {
+	const lineBytes = 64
+	function("prefetch", "func(start *int8, lines int)")
+	start := argument("start")
+	repeat("line", argument("lines"), func() {
+		build.PREFETCHT0(at(start, 0))
+		advance(start, lineBytes)
+	})
+	build.RET()
+}

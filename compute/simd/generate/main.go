@@ -42,6 +42,7 @@ func main() {
 	reference()
 	peakMask()
 	transpose()
+	prefetch()
 	build.Generate()
 }
 
