@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"path/filepath"
 	"regexp"
 
 	"winnow/recording/probe"
@@ -27,6 +28,7 @@ func describeBinary(path string, opt *Options) (*segment, error) {
 		missing.Flags = append(missing.Flags, "--channels")
 	}
 	if missing.Flags != nil {
+		missing.guess()
 		return nil, missing
 	}
 	part := &segment{Info: Info{Format: FormatBinary, Columns: opt.Channels}, stored: stored}
@@ -35,6 +37,11 @@ func describeBinary(path string, opt *Options) (*segment, error) {
 	}
 	if namedLFP.MatchString(path) && !opt.Trust {
 		part.unsortable = "its name says that it is an LFP band (--trust sorts it all the same)"
+	}
+	if rest := part.spareBytes; rest > 0 && opt.Offset == 0 {
+		part.Notes = nil
+		part.note("%s has %d bytes more than whole frames: they are left out as a cut-off last frame; if they are a header, give --offset %d",
+			filepath.Base(path), rest, rest)
 	}
 	part.Channels = electrodes(part.Columns, 1)
 	return part, nil

@@ -32,6 +32,9 @@ func (e *MissingError) Error() string {
 		filepath.Base(e.Path), strings.Join(facts, " or "), strings.Join(flags, " and "))
 	if e.Guess.Channels > 0 && e.Flags[len(e.Flags)-1] == "--channels" {
 		message += fmt.Sprintf("; the data look like %d channels", e.Guess.Channels)
+		if e.Guess.DType != "" {
+			message += " of --dtype " + e.Guess.DType
+		}
 	}
 	return message
 }

@@ -16,7 +16,7 @@ type Found struct {
 	Stream string // for Options.Stream; empty where there is no choice
 	Format string
 	Bare   bool  // it has no header, so it needs options
-	Err    error // its header is unreadable
+	Err    error // its header, or the folder, is unreadable
 }
 
 // Find lists the sortable streams and bare binaries under root, or in it if it is a file.
@@ -32,7 +32,7 @@ func Find(ctx context.Context, root string) ([]Found, error) {
 	} else if err := all.walk(ctx, absolute, math.MaxInt); err != nil {
 		return nil, err
 	}
-	var found []Found
+	found := all.unreadable
 	for _, file := range all.bare {
 		if !namedLFP.MatchString(file) {
 			found = append(found, Found{Path: file, Format: FormatBinary, Bare: true})

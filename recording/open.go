@@ -39,6 +39,8 @@ func Describe(paths []string, opt Options) (*Info, error) {
 	}
 	if reason := parts.unsortable(); reason != "" {
 		info.note("this cannot be sorted: %s", reason)
+	} else if !opt.Trust {
+		info.noteMisread(parts, opt)
 	}
 	return info, nil
 }

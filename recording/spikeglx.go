@@ -39,6 +39,9 @@ func readSpikeGLX(header string) ([]*segment, error) {
 	}
 	stated := statedBytes / int64(2*part.Columns)
 	data := cmp.Or(companion(header, ".bin"), companion(header, ".cbin"), companion(header, ".dat"), companion(header, ".raw"))
+	if packed := companion(header, ".cbin"); packed != "" && fileSize(data) < statedBytes { // decompressed only in part
+		data = packed
+	}
 	if data == "" {
 		part.Samples = max(stated, 0)
 		return []*segment{part}, nil

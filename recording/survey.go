@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -65,6 +66,8 @@ func surveyFolder(root string) (streams []stream, bare string, err error) {
 	switch {
 	case len(found.segments) > 0:
 		return groupStreams(root, found.segments), "", nil
+	case len(found.unreadable) > 0:
+		return nil, "", found.unreadable[0].Err
 	case len(found.bare) == 1:
 		return nil, found.bare[0], nil
 	case len(found.bare) > 1:
@@ -79,6 +82,7 @@ func surveyFolder(root string) (streams []stream, bare string, err error) {
 type search struct {
 	segments    []*segment
 	bare        []string
+	unreadable  []Found // folders
 	entriesLeft int
 	seen        map[string]bool // headers, and folders by their real path
 }
@@ -92,7 +96,7 @@ func (s *search) first(key string) bool {
 	return !seen
 }
 
-// walk follows links, and leaves out hidden names, sessions and folders that it may not read.
+// walk follows links, and leaves out hidden names and sessions.
 func (s *search) walk(ctx context.Context, folder string, depth int) error {
 	resolved, err := filepath.EvalSymlinks(folder)
 	if err != nil || !s.first(resolved) {
@@ -124,19 +128,23 @@ func (s *search) walk(ctx context.Context, folder string, depth int) error {
 		if depth == 0 || ownsFolders {
 			break
 		}
-		if err := s.walk(ctx, inner, depth-1); err != nil && !errors.Is(err, os.ErrPermission) && !errors.Is(err, os.ErrNotExist) {
+		if err := s.walk(ctx, inner, depth-1); errors.As(err, new(*fs.PathError)) {
+			s.unreadable = append(s.unreadable, Found{Path: inner, Err: err})
+		} else if err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
+// sorterScratch matches what Kilosort and phy leave beside their results.
+var sorterScratch = regexp.MustCompile(`^(temp_wh|temp|whitening_mat\w*)\.dat$`)
+
 // add takes in a file and gives the name of its format, if it has a header.
 func (s *search) add(file string) string {
 	known, header := identify(file)
 	if known == nil {
-		// Kilosort leaves a filtered copy beside its results.
-		if looksBare(file) && filepath.Base(file) != "temp_wh.dat" {
+		if looksBare(file) && !sorterScratch.MatchString(filepath.Base(file)) && companion(file, ".cbin") == "" {
 			s.bare = append(s.bare, file)
 		}
 		return ""
