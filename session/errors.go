@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"errors"
 
 	"winnow/session/store"
@@ -33,5 +32,3 @@ type (
 
 // Printable makes text safe for one line of a terminal.
 func Printable(text string) string { return store.Printable(text) }
-
-func firstError(errs ...error) error { return cmp.Or(errs...) }

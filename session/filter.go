@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -56,7 +57,7 @@ func parseFilter(text string) (condition, error) {
 	return passes, p.err
 }
 
-func (p *filterParser) fail(err error) { p.err, p.tokens = firstError(p.err, err), nil }
+func (p *filterParser) fail(err error) { p.err, p.tokens = cmp.Or(p.err, err), nil }
 
 func (p *filterParser) peek() string {
 	if len(p.tokens) == 0 {

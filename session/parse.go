@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -54,7 +55,7 @@ func ParseEdit(text string) (Edit, error) {
 	if p.rest != "" {
 		p.fail("%q is out of place", p.next())
 	}
-	if err := firstError(p.err, e.validate()); err != nil {
+	if err := cmp.Or(p.err, e.validate()); err != nil {
 		var usages []string
 		for _, form := range EditForms {
 			if strings.HasPrefix(form.Usage, verb) {

@@ -160,7 +160,7 @@ func TestAwkwardInput(t *testing.T) {
 			t.Errorf("%d equal values: %d clusters, %v", len(points), result.Clusters, err)
 		}
 	}
-	for _, points := range [][]float32{{1, 2, 3}, append(blobs(50, 2, 1, 0), 0, infinity)} {
+	for _, points := range [][]float32{{1, 2, 3}, append(blobs(50, 2, 1, 0), 0, float32(math.Inf(1)))} {
 		if _, err := Cluster(t.Context(), compute.CPU(), points, options); err == nil {
 			t.Errorf("%d bad values were taken", len(points))
 		}

@@ -34,7 +34,7 @@ func condense(edges []edge, minSize int) hierarchy {
 		tops[a], tops[b], sizes[n+i], children[i] = int32(n+i), int32(n+i), sizes[a]+sizes[b], [2]int32{a, b}
 	}
 
-	clusters, owners := []cluster{{birth: infinity, size: n}}, make([]int, 2*n-1)
+	clusters, owners := []cluster{{birth: endless, size: n}}, make([]int, 2*n-1)
 	for i, e := range slices.Backward(edges) {
 		owner, pair := owners[n+i], children[i]
 		splits := min(sizes[pair[0]], sizes[pair[1]]) >= minSize

@@ -56,7 +56,7 @@ func (t *kdTree) tileOf(point []float32) int32 {
 
 func bound(box, points []float32, rows []int32) {
 	width := len(box) / 2
-	low, high := slices.Repeat([]float32{infinity}, width), slices.Repeat([]float32{-infinity}, width)
+	low, high := slices.Repeat([]float32{endless}, width), slices.Repeat([]float32{-endless}, width)
 	for _, row := range rows {
 		tile.Extend(low, high, points[int(row)*width:][:width])
 	}

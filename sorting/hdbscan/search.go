@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"winnow/compute"
 	"winnow/compute/tile"
 )
 
-var infinity = float32(math.Inf(1))
+// endless exceeds every distance. It is finite, because a Vulkan driver may assume that all values are.
+const endless float32 = 1e37
 
 // searcher holds the sampled points on the device. A target is a place in their k-d order.
 type searcher struct {
@@ -76,7 +76,7 @@ func (s *searcher) close() {
 func (s *searcher) describe(floors []float32, groups []int32) {
 	k := &s.kernel
 	for i := copy(k.Floors.Host(), floors); i < k.Floors.Len(); i++ {
-		k.Floors.Host()[i] = infinity
+		k.Floors.Host()[i] = endless
 	}
 	copy(k.Groups.Host(), groups)
 	for t := range k.Tiles {
@@ -133,7 +133,7 @@ func (s *searcher) eachUnsampled(ctx context.Context, points []float32, visit fu
 		for row, point := range rest {
 			features := points[point*set.Dims:][:set.Dims]
 			copy(set.Points.Host()[row*set.Padded():], features)
-			s.kernel.Queries.Host()[row] = compute.NeighbourQuery{Point: int32(row), Group: 1, Limit: infinity, Near: s.tree.tileOf(features)}
+			s.kernel.Queries.Host()[row] = compute.NeighbourQuery{Point: int32(row), Group: 1, Limit: endless, Near: s.tree.tileOf(features)}
 		}
 		set.Points.Push(s.crew, len(rest)*set.Padded())
 		found, err := s.answer(ctx, len(rest), 1)

@@ -75,7 +75,7 @@ func spanningTree(ctx context.Context, s *searcher, minSamples int) ([]edge, err
 func (b *boruvka) listNeighbours(ctx context.Context, minSamples int) error {
 	k := b.kernel.K
 	b.describe(b.cores, b.groups)
-	found, err := b.search(ctx, b.groups, k, func(int32) float32 { return infinity })
+	found, err := b.search(ctx, b.groups, k, func(int32) float32 { return endless })
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (b *boruvka) listNeighbours(ctx context.Context, minSamples int) error {
 func (b *boruvka) startRound(components forest) (largest int32) {
 	sizes := make([]int32, len(b.groups))
 	for i := range b.groups {
-		b.groups[i], b.lightest[i] = components.root(int32(i)), edge{weight: infinity}
+		b.groups[i], b.lightest[i] = components.root(int32(i)), edge{weight: endless}
 		sizes[b.groups[i]]++
 	}
 	b.known = slices.DeleteFunc(b.known, func(e edge) bool { return b.groups[e.a] == b.groups[e.b] })
