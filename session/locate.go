@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"winnow/recording"
@@ -18,37 +17,58 @@ import (
 // Extension ends the name of a session folder.
 const Extension = ".winnow"
 
-// Locate gives the session of a recording or phy folder, or else the place for one: beside it,
-// or in the user's data folder if nothing can be written there. A session whose recording has
+// Find gives the session of a recording or phy folder, if it has one. A session whose recording has
 // been renamed or compressed in place is relinked on the way.
-func Locate(path string, options recording.Options) (dir string, found bool, err error) {
-	if path, err = filepath.Abs(path); err != nil {
+func Find(path string, options recording.Options) (dir string, found bool, err error) {
+	places, found, err := look(path, options)
+	if !found {
 		return "", false, err
+	}
+	return places[len(places)-1], true, nil
+}
+
+// Locate is Find, or else gives the place for a new session: beside path, or in the user's data
+// folder if nothing can be written there.
+func Locate(path string, options recording.Options) (dir string, found bool, err error) {
+	places, found, err := look(path, options)
+	switch {
+	case err != nil:
+		return "", false, err
+	case found:
+		return places[len(places)-1], true, nil
+	case writable(filepath.Dir(places[0])):
+		return places[0], false, nil
+	case len(places) == 1:
+		return "", false, fmt.Errorf("%q is read-only and you have no home folder: name a place for the session with -o", filepath.Dir(places[0]))
+	}
+	return places[1], false, nil
+}
+
+// look searches beside path and then in the user's data folder, and gives where each search ended.
+func look(path string, options recording.Options) (places []string, found bool, err error) {
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, false, err
 	}
 	if _, err := os.Stat(path); err != nil {
-		return "", false, err
+		return nil, false, err
 	}
 	parent, name := filepath.Dir(path), strings.TrimSuffix(Name(path, options.Stream), Extension)
-	beside, found := search(filepath.Join(parent, name), path)
-	if found {
-		return beside, true, nil
-	}
-	data, dataErr := dataFolder()
-	var away string
-	if dataErr == nil {
+	stems := []string{filepath.Join(parent, name)}
+	if data, known := dataFolder(); known {
 		resolved, err := filepath.EvalSymlinks(parent)
 		if err != nil {
-			return "", false, err
+			return nil, false, err
 		}
 		digest := sha256.Sum256([]byte(resolved))
-		if away, found = search(filepath.Join(data, "sessions", fmt.Sprintf("%s-%x", name, digest[:6])), path); found {
-			return away, true, nil
+		stems = append(stems, filepath.Join(data, "sessions", fmt.Sprintf("%s-%x", name, digest[:6])))
+	}
+	for _, stem := range stems {
+		dir, found := search(stem, path)
+		if places = append(places, dir); found {
+			return places, true, nil
 		}
 	}
-	if writable(parent) {
-		return beside, false, nil
-	}
-	return away, false, dataErr
+	return places, false, nil
 }
 
 // Name is the usual name of the session of a recording, or of one stream of it.
@@ -111,50 +131,10 @@ func writable(dir string) bool {
 }
 
 // dataFolder holds the list of recent sessions, and the sessions of read-only recordings.
-func dataFolder() (string, error) {
+func dataFolder() (dir string, known bool) {
 	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
-		return filepath.Join(data, "winnow"), nil
+		return filepath.Join(data, "winnow"), true
 	}
 	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("no place for the session (%w): name one with -o", err)
-	}
-	return filepath.Join(home, ".local", "share", "winnow"), nil
-}
-
-// RecentSession is a session that this user has had open.
-type RecentSession struct {
-	Dir    string    `json:"dir"`
-	Opened time.Time `json:"opened"`
-}
-
-const (
-	recentFile = "recent.json"
-	recentKept = 30
-)
-
-// Recent lists the remembered sessions that still exist, newest first.
-func Recent() []RecentSession {
-	_, recent := loadRecent()
-	return slices.DeleteFunc(recent, func(r RecentSession) bool { return !Is(r.Dir) })
-}
-
-// Remember puts a session at the head of Recent, if the list can be written.
-func Remember(dir string) {
-	path, recent := loadRecent()
-	dir, err := filepath.Abs(dir)
-	if path == "" || err != nil || os.MkdirAll(filepath.Dir(path), 0o777) != nil {
-		return
-	}
-	recent = slices.DeleteFunc(recent, func(r RecentSession) bool { return r.Dir == dir })
-	recent = slices.Insert(recent, 0, RecentSession{dir, time.Now()})
-	_ = store.Post(path, recent[:min(len(recent), recentKept)])
-}
-
-func loadRecent() (path string, recent []RecentSession) {
-	if data, err := dataFolder(); err == nil {
-		path = filepath.Join(data, recentFile)
-		_ = store.Load(path, &recent) // absent at first
-	}
-	return path, recent
+	return filepath.Join(home, ".local", "share", "winnow"), err == nil
 }

@@ -73,6 +73,19 @@ func TestInfoJSON(t *testing.T) {
 	}
 }
 
+func TestASessionIsFoundByItsRecordingAndListedAsRecent(t *testing.T) {
+	u := newUser(t)
+	u.record("data/y.bin")
+	u.check(os.Chmod(u.path("data"), 0o555))
+	t.Cleanup(func() { u.check(os.Chmod(u.path("data"), 0o755)) })
+	u.run(withFacts("sort", "data/y.bin", "--duration", "5")...)
+	u.contains(u.run("info", "data/y.bin").stdout, u.home, "ready")
+	t.Setenv("XDG_DATA_HOME", u.home)
+	if recent := session.Recent(); len(recent) != 1 {
+		t.Errorf("the recent sessions are %v", recent)
+	}
+}
+
 func TestUnitsHaveEveryColumnInJSONAndCSV(t *testing.T) {
 	u := withSession(t)
 	var objects []map[string]any

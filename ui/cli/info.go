@@ -69,7 +69,7 @@ func (s *settings) describe(paths []string) (found description, err error) {
 		}
 		return describeSession(paths[0])
 	}
-	dir, exists, _ := session.Locate(phy.Folder(paths[0]), s.recording) // the recording's own errors come below
+	dir, exists, _ := session.Find(phy.Folder(paths[0]), s.recording) // the recording's own errors come below
 	info, err := recording.Describe(paths, s.recording)
 	streams, isChoice := errors.AsType[*recording.StreamsError](err)
 	switch {

@@ -19,7 +19,7 @@ func (s *settings) findSession(path string) (string, error) {
 	if _, err := os.Stat(path); err != nil {
 		return "", err
 	}
-	dir, exists, err := session.Locate(phy.Folder(path), s.recording)
+	dir, exists, err := session.Find(phy.Folder(path), s.recording)
 	if err == nil && !exists {
 		err = fmt.Errorf("%s is not a session and has none: `%s` makes one", path, headlessCommand(path))
 	}
