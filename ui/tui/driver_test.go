@@ -61,7 +61,10 @@ func (u *user) send(msg tea.Msg) {
 
 // settle runs commands until there are none.
 func (u *user) settle() {
-	for len(u.pending) > 0 {
+	for count := 0; len(u.pending) > 0; count++ {
+		if count > 5000 {
+			u.Fatalf("the background work never ends:\n%s", u.text())
+		}
 		command := u.pending[0]
 		if u.pending = u.pending[1:]; command == nil {
 			continue

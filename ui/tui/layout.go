@@ -239,11 +239,14 @@ func (w *workbench) tiling() []placed {
 			t.left(24).give(probePane)
 		}
 		t.top(t.down(60)).give(driftPane)
-		if t.boxed {
+		switch {
+		case t.boxed:
 			t.top(t.down(55)).give(amplitudesPane)
 			t.give(ratePane)
-		} else {
-			t.give(w.spare)
+		case wide:
+			t.give(w.inTurn(amplitudesPane, ratePane))
+		default:
+			t.give(w.inTurn(amplitudesPane, ratePane, probePane))
 		}
 	case w.page == inspectPage:
 		t.left(narrowTable(t)).give(unitsPane)
@@ -258,18 +261,20 @@ func (w *workbench) tiling() []placed {
 	return *t.placed
 }
 
+// inTurn is the pane for a place that several share.
+func (w *workbench) inTurn(usual paneID, others ...paneID) paneID {
+	if slices.Contains(others, w.spare) {
+		return w.spare
+	}
+	return usual
+}
+
 // narrowTable is the width of the unit table on pages where it only serves to choose.
 func narrowTable(t *tiler) int { return min(max(t.across(17), 16), 36) }
 
 // tileEvidence shows as many of the charts as stay legible.
 func (w *workbench) tileEvidence(t *tiler) {
 	width, height := t.rest.Dx(), t.rest.Dy()
-	spare := func(usual paneID, others ...paneID) paneID {
-		if slices.Contains(others, w.spare) {
-			return w.spare
-		}
-		return usual
-	}
 	switch {
 	case width >= 120 && height >= 34:
 		upper := t.top(t.down(74))
@@ -279,15 +284,15 @@ func (w *workbench) tileEvidence(t *tiler) {
 		middle.top(middle.down(50)).give(correlogramsPane)
 		middle.give(featuresPane)
 		t.left(t.across(62)).give(amplitudesPane)
-		t.give(spare(ratePane, intervalsPane))
+		t.give(w.inTurn(ratePane, intervalsPane))
 	case width >= 70 && height >= 22:
 		t.left(t.across(38)).give(waveformsPane)
 		t.top(t.down(42)).give(correlogramsPane)
 		t.top(t.down(55)).give(featuresPane)
-		t.give(spare(amplitudesPane, ratePane, intervalsPane, probePane))
+		t.give(w.inTurn(amplitudesPane, ratePane, intervalsPane, probePane))
 	default:
 		t.left(t.across(42)).give(waveformsPane)
 		t.top(t.down(62)).give(correlogramsPane)
-		t.give(spare(amplitudesPane, featuresPane, ratePane, intervalsPane, probePane))
+		t.give(w.inTurn(amplitudesPane, featuresPane, ratePane, intervalsPane, probePane))
 	}
 }

@@ -37,11 +37,13 @@ func sorted(t *testing.T) *user {
 	return u
 }
 
-// slowJob fills a session with the flawed sorting, and waits after its provisional units.
+// slowJob fills a session with a flawed sorting, and waits after its provisional units.
 func slowJob(t *testing.T, dir string) (finish func() error) {
 	t.Helper()
 	previewed, resume, done := make(chan error, 1), make(chan struct{}), make(chan error, 1)
-	set := simulate.Set(flawed)
+	config := flawed
+	config.Channels = simulate.TwoColumns(8) // as bareBinary has
+	set := simulate.Set(config)
 	go func() {
 		done <- session.Build(t.Context(), dir, session.Job{Preview: true}, func(draft *session.Draft) error {
 			const sample = 3000

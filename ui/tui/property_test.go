@@ -13,7 +13,7 @@ import (
 	"winnow/sorting/simulate"
 )
 
-var bursts = flag.Int("bursts", 300, "of random input, for each session of TestRandomInput")
+var bursts = flag.Int("bursts", 200, "of random input, for each session of TestRandomInput")
 
 // monkey sends bursts of random keys, clicks and resizes, with no background work in between.
 func (u *user) monkey(random *rand.Rand, count int) {
@@ -40,9 +40,7 @@ func (u *user) monkey(random *rand.Rand, count int) {
 			default:
 				u.send(keyPress(names[random.IntN(len(names))]))
 			}
-			if random.IntN(3) == 0 {
-				u.View()
-			}
+			u.View() // as after every message; it places the mouse's targets
 		}
 		u.settle()
 		u.checkFrame()
@@ -51,6 +49,7 @@ func (u *user) monkey(random *rand.Rand, count int) {
 		}
 	}
 	u.press("esc esc esc")
+	u.resize(120, 36)
 }
 
 func unitsOf(snapshot *session.Snapshot) (units []string) {
