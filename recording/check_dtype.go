@@ -123,11 +123,12 @@ func (e *excerpt) likelyType(given *dtype, columns int) *dtype {
 // looksSwapped says that 16-bit words are wild as they stand, and small with their bytes exchanged.
 func (e *excerpt) looksSwapped() bool {
 	words := e.words()
-	if len(words) < leastWords || !scattered(words, 2) || !scattered(words[1:], 2) {
+	isSmall := func(w uint16) bool { return w+2048 < 4096 }
+	if len(words) < leastWords || share(words, 1, func(w uint16) bool { return w+256 < 512 }) > 0.5 {
 		return false
 	}
 	for i, word := range words {
 		words[i] = bits.ReverseBytes16(word)
 	}
-	return around(words, 0) > 0.1 && share(words, 1, func(w uint16) bool { return w+2048 < 4096 }) > 0.95
+	return around(words, 0) > 0.2 && share(words, 1, isSmall) > 0.95
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"winnow/recording/hdf5"
@@ -66,4 +67,48 @@ func mustDescribe(t testing.TB, opt Options, paths ...string) *Info {
 		t.Fatal(err)
 	}
 	return info
+}
+
+func requireRefusal(t *testing.T, want string, opt Options, paths ...string) {
+	t.Helper()
+	rec, err := Open(paths, opt)
+	if err == nil {
+		defer rec.Close()
+		err = rec.ReadFrames(make([]byte, int(rec.Info().Samples)*rec.Info().FrameBytes()), 0)
+	}
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("error %v, want one with %q", err, want)
+	}
+}
+
+func requireNote(t *testing.T, info *Info, want string) {
+	t.Helper()
+	if !strings.Contains(strings.Join(info.Notes, "\n"), want) {
+		t.Errorf("notes %q, want one with %q", info.Notes, want)
+	}
+}
+
+// edit rewrites a file.
+func edit(t testing.TB, path string, change func([]byte) []byte) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return put(t, path, change(data))
+}
+
+func replace(old, with string) func([]byte) []byte {
+	return func(data []byte) []byte { return []byte(strings.Replace(string(data), old, with, 1)) }
+}
+
+func cut(bytes int) func([]byte) []byte {
+	return func(data []byte) []byte { return data[:len(data)-bytes] }
+}
+
+func remove(t testing.TB, path string) {
+	t.Helper()
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
 }

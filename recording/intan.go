@@ -69,18 +69,19 @@ func (s *segment) attachIntanBlocks(header *intanHeader, file *os.File, fileByte
 		file, err := os.Open(path)
 		return &intanBlockReader{file, header}, err
 	}
-	if s.Samples < 2*int64(header.blockFrames) {
+	if s.Samples == 0 {
 		return nil
 	}
 	// A block starts with its timestamps, which count up only if the header gives the right block size.
-	stamps := make([]int32, 4)
-	if err := readAt(file, bytesOf(stamps[:2]), header.bytes); err != nil {
-		return err
+	var counting [3]bool
+	stamps, last := make([]int32, header.blockFrames), s.Samples/int64(header.blockFrames)-1
+	for i, block := range []int64{last, last / 2, 0} {
+		if err := readAt(file, bytesOf(stamps), header.bytes+block*int64(header.blockBytes)); err != nil {
+			return err
+		}
+		counting[i] = int(stamps[len(stamps)-1]-stamps[0]) == len(stamps)-1
 	}
-	if err := readAt(file, bytesOf(stamps[2:]), header.bytes+int64(header.blockBytes)); err != nil {
-		return err
-	}
-	if stamps[1] == stamps[0]+1 && stamps[3] != stamps[2]+1 {
+	if counting == [3]bool{false, false, true} {
 		return fmt.Errorf("%s is corrupt: its blocks are not of the size that its header's channels make", path)
 	}
 	s.clock = new(int64(stamps[0]))

@@ -18,11 +18,6 @@ func electrodes(count int, uvPerBit float64) []Channel {
 	return channels
 }
 
-// put moves the channel to a site. A disabled channel stays so.
-func (c *Channel) put(site probe.Site) {
-	c.X, c.Y, c.Shank, c.Disabled = site.X, site.Y, site.Shank, c.Disabled || site.Disabled
-}
-
 // placeInFileOrder is the layout without a geometry: each shank's channels climb two columns 20 µm
 // apart. Four channels make a tetrode, and neighbours in the file are neighbours in space.
 func placeInFileOrder(channels []Channel) {
@@ -109,7 +104,7 @@ func (i *Info) place(layout *probe.Probe) error {
 			return fmt.Errorf("it puts a site on channel %d, which is not an electrode", site.Column)
 		}
 		channel := i.Channels[at]
-		channel.put(site)
+		channel.X, channel.Y, channel.Shank, channel.Disabled = site.X, site.Y, site.Shank, channel.Disabled || site.Disabled
 		placed = append(placed, channel)
 	}
 	slices.SortFunc(placed, func(a, b Channel) int { return a.Column - b.Column })

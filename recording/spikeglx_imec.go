@@ -64,9 +64,11 @@ func (s *segment) describeImec(m *meta) {
 		p.channels = append(p.channels, channel)
 	}
 	s.HasGain = p.setGains(s.Channels, isLF)
-	s.HasGeometry = p.place(s.Channels)
 	if !isLF && !p.alignedByCatGT() {
 		p.setDelays(s.Channels)
+	}
+	if layout := p.layout(); layout != nil {
+		s.adopt("the header", layout, nil)
 	}
 }
 
@@ -123,32 +125,33 @@ func (p *imec) siteMap(key string) (header []string, sites [][]float64) {
 	return header, sites
 }
 
-func (p *imec) place(channels []Channel) (known bool) {
+// layout is nil if the header does not give one.
+func (p *imec) layout() *probe.Probe {
+	layout := &probe.Probe{Sites: make([]probe.Site, len(p.channels))}
 	if header, sites := p.siteMap("snsGeomMap"); len(sites) > 0 {
 		pitch := p.field("snsGeomMap", header, 2)
 		for i, site := range sites {
-			channels[i].put(probe.Site{X: site[0]*pitch + site[1], Y: site[2], Shank: int(site[0]), Disabled: site[3] == 0})
+			layout.Sites[i] = probe.Site{Column: i, X: site[0]*pitch + site[1], Y: site[2], Shank: int(site[0]), Disabled: site[3] == 0}
 		}
-		return true
+		return layout
 	}
 	_, grid := p.siteMap("snsShankMap")
 	byGrid := p.imro == nil || p.kind == imecUltraSwitchable || p.kind == imecPassive
 	if !p.known || byGrid && len(grid) == 0 {
-		return false
+		return nil
 	}
 	for i, channel := range p.channels {
-		var site probe.Site
+		site := &layout.Sites[i]
 		if byGrid {
-			site = p.model.SiteAt(int(grid[i][0]), int(grid[i][1]), int(grid[i][2]))
+			*site = p.model.SiteAt(int(grid[i][0]), int(grid[i][1]), int(grid[i][2]))
 		} else {
-			site = p.model.Site(p.electrode(channel))
+			*site = p.model.Site(p.electrode(channel))
 		}
-		if site.Disabled = channel == p.model.Reference; len(grid) > 0 {
+		if site.Column, site.Disabled = i, channel == p.model.Reference; len(grid) > 0 {
 			site.Disabled = grid[i][3] == 0
 		}
-		channels[i].put(site)
 	}
-	return true
+	return layout
 }
 
 // electrode is the site that the readout table connects to a channel.

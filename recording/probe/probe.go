@@ -106,6 +106,8 @@ func (p *Probe) Validate() error {
 		switch {
 		case site.Column < 0 || site.Column >= MaxSites:
 			return fmt.Errorf("channel %d is outside 0 to %d", site.Column, MaxSites-1)
+		case site.Shank < 0 || site.Shank >= MaxSites:
+			return fmt.Errorf("channel %d is on shank %d, outside 0 to %d", site.Column, site.Shank, MaxSites-1)
 		case wired[site.Column]:
 			return fmt.Errorf("channel %d is wired to two sites", site.Column)
 		case !(math.Abs(site.X) < farthest && math.Abs(site.Y) < farthest):
