@@ -18,7 +18,7 @@ func describeBinary(path string, opt *Options) (*segment, error) {
 		if err != nil {
 			return nil, err
 		}
-		opt.Channels = layout.Columns()
+		opt.Channels = max(layout.Columns(), layout.StatedColumns)
 	}
 	missing := &MissingError{Path: path, Guess: *opt}
 	if opt.Rate == 0 {

@@ -45,6 +45,15 @@ func TestMissingAndContradictoryFactsNameTheirFlag(t *testing.T) {
 	}
 }
 
+func TestAProbeFileImpliesTheChannelCount(t *testing.T) {
+	folder := t.TempDir()
+	prb := put(t, filepath.Join(folder, "a.prb"), []byte("total_nb_channels = 5\nchannel_groups = {1: {'channels': [3, 0]}}"))
+	info := mustOpen(t, Options{Rate: 30000, Probe: prb}, put(t, filepath.Join(folder, "a.dat"), noise(1, 10, 5).bytes())).Info()
+	if got := positions(info); info.Columns != 5 || got != "0:20,0/0 3:0,0/0" {
+		t.Errorf("%d columns, sites %s", info.Columns, got)
+	}
+}
+
 func TestSeveralFilesOpenAsOne(t *testing.T) {
 	folder, s := t.TempDir(), noise(1, 30, 4)
 	var paths []string

@@ -27,6 +27,9 @@ var (
 	numberLike  = regexp.MustCompile(`^[-+−]?[.,]?\d[\d.,eE+-]*$`)
 	// 1,250 is 1.25 with a decimal comma, and 1250 with a thousands separator.
 	grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+	// With both a separator of thousands and another of decimals, or with spaces, there is no doubt.
+	thousands        = regexp.MustCompile(`^[-+]?\d{1,3}(?:(,)\d{3}\.\d+|(\.)\d{3},\d+|([\p{Zs}'])\d{3}(?:[.,]\d+)?)$`)
+	spreadsheetError = regexp.MustCompile(`^#([A-Z/0]+[!?]|N/A)$`)
 )
 
 type csvRow struct {
@@ -66,17 +69,22 @@ func parseCSV(text string) (*Probe, error) {
 		layout.Sites[i].Shank = shank
 	}
 	_, numbered := table.places["channel"]
-	if numbered && !slices.ContainsFunc(layout.Sites, func(s Site) bool { return s.Column == 0 }) {
+	if numbered && layout.Sites != nil && !slices.ContainsFunc(layout.Sites, func(s Site) bool { return s.Column == 0 }) {
 		return nil, errors.New(`it has no channel 0, so its channels may count from 1: number them from 0, ` +
 			`or head them "column" if they already count from 0`)
 	}
 	return layout, nil
 }
 
-// splitRows drops comments and empty rows. The separator is the one that the last row uses.
+// splitRows drops comments and empty rows. The separator is the one that the last row of numbers uses.
 func splitRows(text string) ([]csvRow, error) {
 	trimmed := strings.TrimRight(text, " \t\n,;\x1a")
-	last := trimmed[strings.LastIndexByte(trimmed, '\n')+1:]
+	last := ""
+	for line := range strings.Lines(trimmed) {
+		if strings.ContainsAny(line, "0123456789") && !strings.HasPrefix(line, "#") {
+			last = line
+		}
+	}
 	reader := csv.NewReader(strings.NewReader(trimmed))
 	if i := slices.IndexFunc([]rune("\t;|,"), func(r rune) bool { return strings.ContainsRune(last, r) }); i >= 0 {
 		reader.Comma = rune("\t;|,"[i])
@@ -108,7 +116,9 @@ func splitRows(text string) ([]csvRow, error) {
 
 // findTable takes the rows after the heading or, without one, from the first row of numbers on.
 func findTable(rows []csvRow) (*csvTable, error) {
-	isComment := func(row csvRow) bool { return strings.HasPrefix(row.cells[0], "#") }
+	isComment := func(row csvRow) bool {
+		return strings.HasPrefix(row.cells[0], "#") && !spreadsheetError.MatchString(row.cells[0])
+	}
 	for i, row := range rows {
 		table := &csvTable{places: map[string]int{}, scales: map[string]float64{}}
 		if err := table.readHeading(row.cells); err != nil {
@@ -175,7 +185,9 @@ func (t *csvTable) number(row csvRow, role string, fallback float64) (float64, e
 		return fallback, nil
 	}
 	cell := strings.Replace(t.cell(row, role), "−", "-", 1)
-	if grouped.MatchString(cell) {
+	if separators := thousands.FindStringSubmatch(cell); separators != nil {
+		cell = strings.Replace(cell, strings.Join(separators[1:], ""), "", 1)
+	} else if grouped.MatchString(cell) {
 		return 0, fmt.Errorf("%s = %q is ambiguous: write it without a thousands separator, and with a decimal point", role, cell)
 	}
 	value, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)

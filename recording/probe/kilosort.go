@@ -12,10 +12,10 @@ import (
 
 // channelMap is Kilosort's description of a probe: parallel vectors, the last two optional.
 type channelMap struct {
-	Channels  []float64 `json:"chanMap"`
-	X         []float64 `json:"xc"`
-	Y         []float64 `json:"yc"`
-	Shanks    []float64 `json:"kcoords"`
+	Channels  numbers `json:"chanMap"`
+	X         numbers `json:"xc"`
+	Y         numbers `json:"yc"`
+	Shanks    numbers `json:"kcoords"`
 	connected []float64
 }
 

@@ -18,6 +18,9 @@ func parsePRB(data []byte) (*Probe, error) {
 		return nil, errors.New("it has no channel_groups dictionary")
 	}
 	layout := &Probe{}
+	if total, _ := pyliteral.Int(names["total_nb_channels"]); total <= MaxSites {
+		layout.StatedColumns = total
+	}
 	for shank, group := range groups.Values {
 		sites, err := parseGroup(group, shank)
 		if err != nil {

@@ -4,6 +4,7 @@ package probe
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,6 +36,8 @@ type Probe struct {
 	Sites   []Site
 	Unwired bool // the file has no wiring, and Column is only the contact's number
 	Preset  bool
+	// StatedColumns is the number of values in a frame, if the file gives it.
+	StatedColumns int
 }
 
 // Columns is the least number of values in a frame that the probe needs.
@@ -70,14 +73,15 @@ func Load(spec string, electrodes int) (*Probe, error) {
 
 // parse tells the formats apart by content, since their extensions are not kept to.
 func parse(path string, data []byte) (layout *Probe, err error) {
-	switch text := bytes.TrimSpace(textfile.Decode(data)); {
+	text := bytes.TrimSpace(textfile.Decode(data))
+	switch isJSON := bytes.HasPrefix(text, []byte("{")) || strings.EqualFold(filepath.Ext(path), ".json"); {
 	case bytes.HasPrefix(data, []byte("MATLAB 7.3")):
 		layout, err = readKilosortHDF5(path)
 	case bytes.HasPrefix(data, []byte("MATLAB")):
 		layout, err = parseKilosortMAT(data)
-	case bytes.HasPrefix(text, []byte("{")) && bytes.Contains(text, []byte(`"chanMap"`)):
+	case isJSON && bytes.Contains(text, []byte(`"chanMap"`)):
 		layout, err = parseKilosortJSON(text)
-	case bytes.HasPrefix(text, []byte("{")):
+	case isJSON:
 		layout, err = ParseProbeinterface(text)
 	case bytes.Contains(text, []byte("channel_groups")) || strings.EqualFold(filepath.Ext(path), ".prb"):
 		layout, err = parsePRB(data)
@@ -133,11 +137,21 @@ func NumberShanks(labels []string) []int {
 		return cmp.Or(cmp.Compare(x, y), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 	}
 	distinct := slices.Compact(slices.SortedFunc(slices.Values(labels), compare))
-	numbers := make([]int, len(labels))
+	shanks := make([]int, len(labels))
 	for i, label := range labels {
-		numbers[i], _ = slices.BinarySearchFunc(distinct, label, compare)
+		shanks[i], _ = slices.BinarySearchFunc(distinct, label, compare)
 	}
-	return numbers
+	return shanks
+}
+
+// numbers is a JSON list that refuses null, which would otherwise pass for 0.
+type numbers []float64
+
+func (n *numbers) UnmarshalJSON(text []byte) error {
+	if bytes.HasPrefix(text, []byte("[")) && bytes.Contains(text, []byte("null")) {
+		return errors.New("a list of numbers holds null")
+	}
+	return json.Unmarshal(text, (*[]float64)(n))
 }
 
 // channelNumber refuses a channel that is not a whole number.

@@ -51,7 +51,7 @@ var sameProbe = map[string]string{
 		" 1: {'channels': list(range(1, 2)), 'geometry': {i: (200, 0) for i in range(2)}},}",
 	"CSV":         "channel,x,y,shank\n2,0,0,a\n0,0,12.5,a\n1,200,0,b\n",
 	"spreadsheet": "\uFEFFMy probe;;\r\n\r\nShank;Y (µm);X (µm);Channel\r\n1;0;0;2\r\n1;12,5;0;0\r\n2;0;200;1\r\n;;;\r\n",
-	"tabs":        "ch\tx_mm\ty_mm\tgroup\n2\t0\t0\t0\n0\t0\t0.0125\t0\n1\t0.2\t0\t1",
+	"tabs":        "ch\tx_mm\ty_mm\tgroup\n2\t0\t0\t0\n0\t0\t0.0125\t0\n1\t0.2\t0\t1\n# 3 sites, 2 shanks",
 }
 
 func TestEveryFormatGivesTheSameSites(t *testing.T) {
@@ -79,15 +79,25 @@ func TestCSVWithAnySeparator(t *testing.T) {
 	})
 }
 
+func TestThousandsSeparators(t *testing.T) {
+	for _, y := range []string{"1,200.5", "1.200,5", "1\u00a0200,5", "1'200.5"} {
+		if layout, err := parse("", []byte("x;y\n0;"+y)); err != nil || layout.Sites[0].Y != 1200.5 {
+			t.Errorf("%q gives %+v, error %v", y, layout, err)
+		}
+	}
+}
+
 func TestBadProbesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"x,y\n0,0\n0,0\n":           "both at (0, 0)",
-		"channel,x,y\n0,0,0\n0,0,9": "wired to two sites",
-		"channel,x,y\n1,0,0\n2,0,9": "may count from 1",
-		"x,y\n0,0\n0,ten\n":         `line 3: y = "ten"`,
-		"x,y\n0,NaN\n":              "no usable position",
-		"x;y\n0;1,250\n":            "ambiguous",
-		"0,0,5\n1,0,6\n":            "add a heading",
+		"x,y\n0,0\n0,0\n":                                           "both at (0, 0)",
+		"channel,x,y\n0,0,0\n0,0,9":                                 "wired to two sites",
+		"channel,x,y\n1,0,0\n2,0,9":                                 "may count from 1",
+		"x,y\n0,0\n0,ten\n":                                         `line 3: y = "ten"`,
+		"#DIV/0!,0\n0,9\n":                                          "line 1",
+		`{"chanMap": [0], "xc": [null], "yc": [0]}`:                 "holds null",
+		"x,y\n0,NaN\n":                                              "no usable position",
+		"x;y\n0;1,250\n":                                            "ambiguous",
+		"0,0,5\n1,0,6\n":                                            "add a heading",
 		"channel_groups = __import__('os').system('true')":          "line 1",
 		"channel_groups = {0: {'channels': range(10**12)}}":         "line 1",
 		"channel_groups = {0: {'channels': range(8)}}":              "no geometry",

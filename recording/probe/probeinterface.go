@@ -7,10 +7,10 @@ import (
 )
 
 type probeinterfaceProbe struct {
-	Units     string      `json:"si_units"`
-	Positions [][]float64 `json:"contact_positions"`
-	Wiring    []float64   `json:"device_channel_indices"`
-	Shanks    []any       `json:"shank_ids"`
+	Units     string    `json:"si_units"`
+	Positions []numbers `json:"contact_positions"`
+	Wiring    numbers   `json:"device_channel_indices"`
+	Shanks    []any     `json:"shank_ids"`
 }
 
 var micrometres = map[string]float64{"": 1, "um": 1, "µm": 1, "mm": 1e3, "m": 1e6}
