@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"image"
 	"slices"
 
@@ -154,6 +155,5 @@ func (a *app) close() error {
 	if a.bench != nil {
 		a.outcome.Farewell, err = a.bench.close(a.outcome.Interrupted)
 	}
-	a.device.close()
-	return err
+	return errors.Join(err, a.device.close())
 }

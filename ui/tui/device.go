@@ -19,9 +19,10 @@ func (d *lazyDevice) get() (compute.Device, error) {
 	return d.device, d.err
 }
 
-func (d *lazyDevice) close() {
+func (d *lazyDevice) close() error {
 	d.once.Do(func() {})
-	if d.device != nil && d.err == nil {
-		d.device.Close()
+	if d.device == nil || d.err != nil {
+		return nil
 	}
+	return d.device.Close()
 }

@@ -20,7 +20,8 @@ func (w *workbench) historyLines(width int) []chart.Line {
 		return wrapped("No edits yet. Each is saved as it is made, and can be undone at any time, even after a restart.", width, 0, l.Muted)
 	}
 	first := max(min(w.scroll[historyPane], len(steps)-w.app.size.Y), 0)
-	lines, end := make([]chart.Line, first), min(first+w.app.size.Y, len(steps))
+	var lines []chart.Line
+	end := min(first+w.app.size.Y, len(steps))
 	for i := first; i < end; i++ {
 		step, style := steps[len(steps)-1-i], l.Text
 		if step.Undone {
@@ -29,7 +30,7 @@ func (w *workbench) historyLines(width int) []chart.Line {
 		when := fmt.Sprintf("%4d  %s  ", step.Number, step.Time.Local().Format("2 Jan 15:04"))
 		lines = append(lines, hanging(chart.Span{Text: when, Style: l.Muted}, chart.Line{{Text: step.Summary, Style: style}}, width)...)
 	}
-	return append(lines, make([]chart.Line, len(steps)-end)...)
+	return slices.Concat(make([]chart.Line, first), lines, make([]chart.Line, len(steps)-end))
 }
 
 // lineageLines draw the current unit's ancestors as a tree, each with the edit that made it.

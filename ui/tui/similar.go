@@ -16,7 +16,7 @@ import (
 )
 
 // partnerWait is how long the charts wait for a unit's partner, so as not to be drawn twice.
-const partnerWait = 60 * time.Millisecond
+const partnerWait = 40 * time.Millisecond
 
 // likenesses remembers the similar units of each unit that has been, or may soon be, under the cursor.
 type likenesses struct {

@@ -17,38 +17,34 @@ import (
 // column is a number in the unit table.
 type column struct {
 	name, head string // name is the session's, as filters and orders spell it
-	width      int
-	value      func(*session.Unit) float64
 	format     func(float64) string
+	value      func(*session.Unit) float64
 }
+
+func (c column) width() int { return max(len(c.head), 5) + 1 }
 
 // columns lists the everyday numbers under short heads, and then all the others.
 var columns = func() []column {
-	short := []struct {
-		name, head string
-		format     func(float64) string
-	}{
-		{"n_spikes", "spikes", panes.Number}, {"snr", "snr", panes.Number}, {"rp_contamination", "refr", percent},
-		{"firing_rate", "Hz", panes.Number}, {"amplitude_median", "amp", panes.Number}, {"presence_ratio", "pres", percent},
-		{"isolation_distance", "isol", panes.Number}, {"depth_um", "depth", func(um float64) string { return panes.Number(math.Floor(um + 0.5)) }}, {"doubt", "doubt", percent},
+	short := []column{
+		{name: "n_spikes", head: "spikes", format: panes.Number},
+		{name: "snr", head: "snr", format: panes.Number},
+		{name: "rp_contamination", head: "refr", format: percent},
+		{name: "firing_rate", head: "Hz", format: panes.Number},
+		{name: "amplitude_median", head: "amp", format: panes.Number},
+		{name: "presence_ratio", head: "pres", format: percent},
+		{name: "isolation_distance", head: "isol", format: panes.Number},
+		{name: "depth_um", head: "depth", format: func(um float64) string { return panes.Number(math.Floor(um + 0.5)) }},
+		{name: "doubt", head: "doubt", format: percent},
 	}
-	list := make([]column, len(short))
+	var others []column
 	for _, source := range session.Columns {
-		if source.Number == nil || source.Name == "id" {
-			continue
+		if at := slices.IndexFunc(short, func(c column) bool { return c.name == source.Name }); at >= 0 {
+			short[at].value = source.Number
+		} else if source.Number != nil && source.Name != "id" {
+			others = append(others, column{source.Name, source.Name, panes.Number, source.Number})
 		}
-		at, head, format := len(list), source.Name, panes.Number
-		for i, everyday := range short {
-			if everyday.name == source.Name {
-				at, head, format = i, everyday.head, everyday.format
-			}
-		}
-		if at == len(list) {
-			list = append(list, column{})
-		}
-		list[at] = column{source.Name, head, max(len(head), 5) + 1, source.Number, format}
 	}
-	return list
+	return slices.Concat(short, others)
 }()
 
 func percent(share float64) string {
@@ -93,16 +89,16 @@ func (w *workbench) stepSort(by int) {
 func (w *workbench) visibleColumns(width int) []column {
 	name, _ := w.sortedBy()
 	at := slices.IndexFunc(columns, func(c column) bool { return c.name == name })
-	reserved := at >= 0 && w.order != queueOrder && columns[at].width <= width
+	reserved := at >= 0 && w.order != queueOrder && columns[at].width() <= width
 	var visible []column
 	if reserved {
-		width -= columns[at].width
+		width -= columns[at].width()
 	}
 	for i, column := range columns {
 		if reserved && i == at {
 			visible = append(visible, column)
 		} else if width > 0 && slices.ContainsFunc(w.snapshot.Units(), func(u *session.Unit) bool { return !math.IsNaN(column.value(u)) }) {
-			if width -= column.width; width >= 0 {
+			if width -= column.width(); width >= 0 {
 				visible = append(visible, column)
 			}
 		}
@@ -170,7 +166,7 @@ func (w *workbench) drawUnits(c chart.Canvas) (caption string) {
 	head("label", "label", labelEnd-1)
 	x := labelEnd
 	for _, column := range visible {
-		x += column.width
+		x += column.width()
 		head(column.name, column.head, x)
 	}
 	_, shown := w.shown()
@@ -178,7 +174,7 @@ func (w *workbench) drawUnits(c chart.Canvas) (caption string) {
 		unit, x := w.rows[i], labelEnd
 		w.drawName(row, unit, shown)
 		for _, column := range visible {
-			x += column.width
+			x += column.width()
 			row.TextRight(x, 0, column.format(column.value(unit)), l.Text)
 		}
 		w.app.on(row, otherClick, func(image.Point) { w.clicked(func() { w.markWithMouse(unit.ID) }) })

@@ -94,9 +94,10 @@ func (w *workbench) placePointer() {
 		return
 	}
 	t.placed, t.pointer = true, [2]float64{drawn.Plot.X.At(0.5), drawn.Plot.Y.At(0.5)}
-	if t.kind == session.TrimTime {
+	switch t.kind {
+	case session.TrimTime:
 		t.pointer[0], t.points = drawn.Plot.X.At(0.9), [][2]float64{{drawn.Plot.X.Max}}
-	} else if t.kind == session.SplitCut {
+	case session.SplitCut:
 		axis := t.current().axis
 		values := slices.Sorted(slices.Values(drawn.Points[axis]))
 		t.pointer[axis] = values[len(values)/2]
