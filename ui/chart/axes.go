@@ -114,8 +114,12 @@ func (a Axis) rowLabels(rows int) map[int]string {
 func (c Canvas) Ruler(axis Axis, lines, labels Style) {
 	c.Rule(0, lines)
 	end := c.TextRight(c.W, 0, axis.Unit, labels)
-	free := 0
-	for _, tick := range axis.usable().ticks(max(c.W/8, 3)) {
+	free, intervals := 0, max(c.W/8, 3)
+	ticks := axis.usable().ticks(intervals)
+	if len(ticks) < 2 { // a scale takes two numbers
+		ticks = axis.usable().ticks(2 * intervals)
+	}
+	for _, tick := range ticks {
 		x := max(cellAt(tick.fraction, c.W)-len(tick.label)/2, 0)
 		if x >= free && x+len(tick.label) < end {
 			free = c.Text(x, 0, tick.label, labels) + 1

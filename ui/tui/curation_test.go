@@ -207,6 +207,15 @@ func TestProposalsLeadToPreviews(t *testing.T) {
 	u.sees("No unit looks like")
 }
 
+func TestProposalsCanBeTakenInARush(t *testing.T) {
+	u := curate(t)
+	u.press("p")
+	u.hurry("enter enter enter enter")
+	if steps := u.bench.snapshot.History(); len(steps) != 2 || !strings.HasPrefix(steps[1].Command, "split") {
+		t.Errorf("got %+v", steps)
+	}
+}
+
 func TestResumeRestoresSelectionAndHistory(t *testing.T) {
 	dir := newSession(t, flawed)
 	u := start(t, Config{Path: dir})

@@ -84,7 +84,6 @@ func (w *workbench) tileKey(at placed) tileKey {
 }
 
 func (w *workbench) syncEvidence() {
-	w.syncSimilar()
 	known := !w.awaitsPartner()
 	if w.page == proposalsPage && w.snapshot != nil && w.browsing() && !w.reshaping() { // an edit has the processor first
 		w.syncProposals()

@@ -121,13 +121,19 @@ func curationKeys() keymap[*workbench] {
 	units, unit := (*workbench).needsUnits, (*workbench).needsUnit
 	writing, labels := (*workbench).needsWriting, (*workbench).needsLabelling
 	final, features := (*workbench).needsFinalUnits, (*workbench).needsFeatures
+	similar := func(w *workbench) string {
+		if w.page == proposalsPage {
+			return "The review page (r) has the similar units."
+		}
+		return w.needsUnit()
+	}
 	partner := func(w *workbench) string { return cmp.Or(w.needsLabelling(), w.needsPartner()) }
 	at := func(edit session.Edit) func(*workbench) { return func(w *workbench) { w.start(edit) } }
 	return []benchGroup{
 		{choosingTitle, browsing, []benchAction{
 			{name: "Previous or next unit; scroll text", keys: listKeys, byKey: (*workbench).move},
-			{name: "Next similar unit", keys: keys("space"), footer: "similar", minor: true, unavailable: unit, run: func(w *workbench) { w.nextPartner(1) }},
-			{name: "Previous similar unit", keys: keys("b shift+space"), unavailable: unit, run: func(w *workbench) { w.nextPartner(-1) }},
+			{name: "Next similar unit", keys: keys("space"), footer: "similar", minor: true, unavailable: similar, run: func(w *workbench) { w.nextPartner(1) }},
+			{name: "Previous similar unit", keys: keys("b shift+space"), unavailable: similar, run: func(w *workbench) { w.nextPartner(-1) }},
 			{name: "Show the unit alone", keys: keys("backspace"), unavailable: unit, run: func(w *workbench) { w.marked, w.pairing = nil, pairing{mode: alone} }},
 			{name: "Jump to the similar unit", keys: keys("j"), unavailable: (*workbench).needsPartner, run: (*workbench).swapWithPartner},
 			{name: "Mark or unmark the unit", keys: keys("x"), unavailable: unit, run: func(w *workbench) { w.toggleMark(w.unit) }},

@@ -21,6 +21,13 @@ func (w *workbench) syncProposals() {
 	if w.merges.fresh() {
 		w.splits.want(w.crew, sorting, func(ctx context.Context) ([]propose.SplitProposal, error) { return propose.Splits(ctx, sorting) })
 	}
+}
+
+// listProposals keeps the cursor on its proposal as others come and go. Noise is not worth mending.
+func (w *workbench) listProposals() {
+	if w.page != proposalsPage || w.snapshot == nil {
+		return
+	}
 	current, _ := w.proposal()
 	w.proposals = nil
 	for _, merge := range w.merges.value {

@@ -104,15 +104,12 @@ func (w *workbench) handle(msg tea.Msg) {
 }
 
 func (w *workbench) sync() {
-	w.syncEdits()
-	if !w.opening {
-		w.syncSimilar() // a held key may be waiting for the partner
-	}
+	w.syncState()
 	for len(w.held) > 0 && w.settled(keyOf(w.held[0])) {
 		msg := w.held[0]
 		w.held = w.held[1:]
 		w.handle(msg)
-		w.syncEdits()
+		w.syncState()
 	}
 	if w.leaving && !w.writing() {
 		w.app.quit()
@@ -121,6 +118,15 @@ func (w *workbench) sync() {
 	if !w.opening {
 		w.syncEvidence()
 		w.syncSaving()
+	}
+}
+
+// syncState brings up to date whatever the meaning of the next key depends on.
+func (w *workbench) syncState() {
+	w.syncEdits()
+	if !w.opening {
+		w.listProposals()
+		w.syncSimilar()
 	}
 }
 
