@@ -47,6 +47,9 @@ type StreamsError struct {
 }
 
 func (e *StreamsError) Error() string {
+	if len(e.Streams) == 1 && e.Streams[0].Name == "" {
+		return filepath.Base(e.Path) + " has no named streams: leave out --stream"
+	}
 	var message strings.Builder
 	if e.Asked == "" {
 		fmt.Fprintf(&message, "%s has several streams", filepath.Base(e.Path))

@@ -121,6 +121,7 @@ func TestSpikeInterfaceProperties(t *testing.T) {
 func TestAMissingZarrChunkHoldsTheFillValue(t *testing.T) {
 	folder := putZarr(t, t.TempDir(), noise(1, 4, 2), 2, 2, "C")
 	remove(t, filepath.Join(folder, "traces_seg0", "1.0"))
+	requireNote(t, mustDescribe(t, Options{}, folder), "may be unfinished")
 	if got := view[int16](readAll(t, mustOpen(t, Options{}, folder))); !slices.Equal(got[4:], []int16{7, 7, 7, 7}) {
 		t.Error(got)
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"unicode/utf8"
 )
 
 // fuzzFile replaces one file of a recording. Whatever then opens must be usable.
@@ -14,9 +15,16 @@ func fuzzFile(f *testing.F, folder, pattern string, opt Options, seeds ...string
 	if err != nil {
 		f.Fatal(err)
 	}
-	f.Add(original)
-	for _, seed := range seeds {
+	for _, seed := range append(seeds, string(original)) {
 		f.Add([]byte(seed))
+		// Random changes seldom make a number extreme and leave it a number.
+		for _, at := range digitRuns.FindAllStringIndex(seed, 36) {
+			for _, extreme := range []string{"0", "-1", "9223372036854775807", "4000000000"} {
+				if utf8.ValidString(seed) {
+					f.Add([]byte(seed[:at[0]] + extreme + seed[at[1]:]))
+				}
+			}
+		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		put(t, files[0], data)

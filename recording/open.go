@@ -49,9 +49,15 @@ func Describe(paths []string, opt Options) (*Info, error) {
 func Reopen(paths []string, opt Options, saved *Info) (Recording, error) {
 	opt.Probe, opt.Channels, opt.Stream = "", saved.Columns, saved.Stream
 	parts, info, err := resolve(paths, opt)
-	if _, renamed := errors.AsType[*StreamsError](err); renamed {
-		opt.Stream = ""
-		parts, info, err = resolve(paths, opt)
+	// Streams are renamed when others come to lie in their folder, or leave it.
+	if choice, renamed := errors.AsType[*StreamsError](err); renamed {
+		for _, other := range choice.Streams {
+			opt.Stream = other.Name
+			if otherParts, otherInfo, otherErr := resolve(paths, opt); otherErr == nil && (len(choice.Streams) == 1 || sameStream(otherInfo, saved)) {
+				parts, info, err = otherParts, otherInfo, nil
+				break
+			}
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -69,6 +75,11 @@ func Reopen(paths []string, opt Options, saved *Info) (Recording, error) {
 		return nil, errors.Join(err, rec.Close())
 	}
 	return restored, nil
+}
+
+func sameStream(a, b *Info) bool {
+	return a.Samples == b.Samples && len(b.Files) > 0 && filepath.Base(a.Files[0]) == filepath.Base(b.Files[0]) &&
+		(filepath.Base(a.Stream) == filepath.Base(b.Stream) || b.Stream == "")
 }
 
 func unsortableError(path string, info *Info, reason string) error {

@@ -80,6 +80,7 @@ func TestReopenNeedsNoProbeFileAndSurvivesCompression(t *testing.T) {
 	remove(t, opt.Probe)
 	putMtscomp(t, stem(path), s, 300, "F", false)
 	remove(t, path)
+	putSpikeGLX(t, filepath.Join(folder, "0_g0_t0.imec0.ap"), noise(2, 2000, 4)) // which renames the stream
 	again, err := Reopen([]string{folder}, opt, rec.Info())
 	if err != nil {
 		t.Fatal(err)

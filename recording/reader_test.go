@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -172,25 +171,5 @@ func TestAFailedChunkIsTriedAgain(t *testing.T) {
 	fault = nil
 	if err := reader.ReadFrames(make([]byte, 2), 0); err != nil {
 		t.Fatal(err)
-	}
-}
-
-// BenchmarkRead makes a pass over 8 s of 384 channels in the page cache, on all cores.
-func BenchmarkRead(b *testing.B) {
-	s := noise(1, 8*30000, 384)
-	for _, name := range slices.Sorted(maps.Keys(writers)) {
-		b.Run(name, func(b *testing.B) {
-			path := writers[name](b, b.TempDir(), s, 30000, 64)
-			b.SetBytes(int64(len(s.bytes())))
-			for b.Loop() {
-				rec, err := Open([]string{path}, Options{Trust: true})
-				if err == nil {
-					err = errors.Join(sweep(rec, int64(s.frames()), 2*s.columns, 7500, runtime.GOMAXPROCS(0)), rec.Close())
-				}
-				if err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
 	}
 }

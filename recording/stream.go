@@ -16,9 +16,13 @@ type Stream struct {
 	SampleRate float64 `json:"sample_rate"`
 	Seconds    float64 `json:"seconds"`
 	Sortable   bool    `json:"sortable"`
+	unreadable bool
 }
 
 func (s Stream) String() string {
+	if s.unreadable {
+		return s.Name + " (unreadable; choose it to see why)"
+	}
 	line := fmt.Sprintf("%s (%d channels, %.6g Hz, %.1f s", s.Name, s.Channels, s.SampleRate, s.Seconds)
 	if !s.Sortable {
 		line += ", not for sorting"
@@ -87,6 +91,9 @@ func (s stream) unsortable() string {
 func (s stream) summary() Stream {
 	summary := Stream{Name: s.name(), Channels: len(s[0].Channels), SampleRate: s[0].SampleRate, Sortable: s.unsortable() == ""}
 	for _, part := range s {
+		if part.broken != nil {
+			summary.Sortable, summary.unreadable = false, true
+		}
 		if part.SampleRate > 0 {
 			summary.Seconds += part.Seconds()
 		}
@@ -163,9 +170,6 @@ func chooseStream(source string, streams []stream, name string) (stream, error) 
 	name = strings.Trim(name, "/")
 	if i := slices.IndexFunc(streams, func(s stream) bool { return name != "" && s.name() == name }); i >= 0 {
 		return streams[i], nil
-	}
-	if name != "" && len(streams) == 1 && streams[0].name() == "" {
-		return nil, fmt.Errorf("%s has no named streams: leave out --stream", source)
 	}
 	matches := slices.DeleteFunc(slices.Clone(streams), func(s stream) bool {
 		return !strings.Contains(strings.ToLower(s.name()), strings.ToLower(name))

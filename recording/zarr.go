@@ -98,6 +98,9 @@ func openZarrArray(folder string) (*segment, error) {
 	}
 	layout, err := part.evenChunks(header, chunk[0], chunk[1])
 	layout.byColumn = array.Order == "F"
+	if err == nil && part.Samples > 0 && !isFile(array.chunkFile(len(layout.bounds)-2, 0)) {
+		part.note("the last chunk of %s is missing and is read as a constant: the array may be unfinished or copied in part", filepath.Base(folder))
+	}
 	part.open = func() (frameReader, error) {
 		return &chunkReader{chunking: layout, decode: array.decode, close: func() error { return nil }}, nil
 	}
@@ -133,7 +136,7 @@ func (a *zarrArray) chooseDecoders() (err error) {
 	return nil
 }
 
-func (a *zarrArray) decode(dst []byte, stripe, chunk int) error {
+func (a *zarrArray) chunkFile(stripe, chunk int) string {
 	name := fmt.Sprint(stripe)
 	if len(a.Shape) == 2 {
 		name = fmt.Sprint(stripe, ".", chunk)
@@ -141,7 +144,11 @@ func (a *zarrArray) decode(dst []byte, stripe, chunk int) error {
 	if a.Separator == "/" {
 		name = strings.ReplaceAll(name, ".", "/")
 	}
-	path := filepath.Join(a.folder, name)
+	return filepath.Join(a.folder, name)
+}
+
+func (a *zarrArray) decode(dst []byte, stripe, chunk int) error {
+	path := a.chunkFile(stripe, chunk)
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) && isFile(filepath.Join(a.folder, ".zarray")) {
 		value, _ := a.Fill.(float64) // writers leave out a chunk that holds only this
