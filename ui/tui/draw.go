@@ -79,7 +79,7 @@ func (w *workbench) drawHeader(c chart.Canvas) {
 		tab := c.Columns(x, len(spec.name)+2*len(pad))
 		tab.Text(len(pad), 0, spec.name, style)
 		at := strings.Index(strings.ToLower(spec.name), spec.key)
-		tab.Text(len(pad)+at, 0, spec.name[at:at+1], l.Accent.With(chart.Underline|style.Attr))
+		tab.Text(len(pad)+at, 0, spec.name[at:at+1], l.Accent.With(chart.Underline|style.Attr&chart.Bold))
 		if page(p) == w.page {
 			tab.Highlight(l.Selection)
 		}
@@ -147,6 +147,8 @@ func (w *workbench) drawBanner(c chart.Canvas) {
 func (w *workbench) drawMessage(c chart.Canvas) {
 	shown, most := w.message, 4
 	switch {
+	case shown.logged && w.sorting():
+		most = 1
 	case shown.logged:
 		most = 2
 	case shown.text != "":
