@@ -25,11 +25,12 @@ func findViolations(t *Train, amplitudes []float64) violations {
 	if known(sizes) {
 		limit = tooSmall * median(sizes)
 	}
-	for _, size := range sizes {
-		if size < limit {
-			small += 1 / float64(len(sizes))
+	for _, amplitude := range amplitudes {
+		if math.Abs(amplitude) < limit {
+			small++
 		}
 	}
+	small /= float64(len(amplitudes))
 
 	v := violations{Gap: t.Gap}
 	var instant, faint float64
