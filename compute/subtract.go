@@ -3,7 +3,7 @@ package compute
 import "winnow/compute/simd"
 
 const (
-	// BlockingShare: a proposal waits while a better one would disturb more than this share of its improvement.
+	// BlockingShare is the share of its improvement by which a better proposal must disturb one for it to wait.
 	BlockingShare = 0.05
 	// StaleEnergy is the disturbance, in noise variances, from which an event is scored again.
 	StaleEnergy = 3

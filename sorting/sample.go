@@ -210,8 +210,12 @@ var learningSchedule = pursuit.Schedule{Rounds: []int{2, 2}, Exclusion: 0.3}
 // sampleMatches runs matching pursuit. It gives a sample of each unit's spikes, with their
 // neighbours subtracted, and of each site's peaks that no template explains; and the times of all.
 func (l *learner) sampleMatches(ctx context.Context, batches []spikes.Span, progress func(float64)) ([]cluster.Group, *cluster.Raster, error) {
-	// leastStrength passes over the peaks that are too faint to make a unit.
-	const leastStrength = 1.8
+	const (
+		// leastStrength passes over the peaks that are too faint to make a unit.
+		leastStrength = 1.8
+		// All units are sampled in the same stretches, so that their spike trains can be compared.
+		stretchSeconds = 0.2
+	)
 	space, units, seconds := l.model.Space, l.model.Units(), l.seconds(batches)
 	groups := make([]cluster.Group, units, units+len(space.Sites))
 	for i, t := range l.model.templates {
@@ -224,6 +228,7 @@ func (l *learner) sampleMatches(ctx context.Context, batches []spikes.Span, prog
 		sampled
 		firings []cluster.Firing
 	}
+	stretch := int64(stretchSeconds * space.SampleRate)
 	firings := make([][]cluster.Firing, len(batches))
 	err := pursuit.Each(ctx, l.runner, l.model.bank(), batches, func(w *pursuit.Worker) (out result, err error) {
 		events, err := w.Pursue(learningSchedule)
@@ -243,7 +248,7 @@ func (l *learner) sampleMatches(ctx context.Context, batches []spikes.Span, prog
 				continue
 			}
 			out.firings = append(out.firings, cluster.Firing{Time: time, Unit: group, Gain: event.Fit.Gain})
-			if drawn(l.options.Seed, time, group, groups[group].Share) && !isRemnant(coupling, events, i) {
+			if drawn(l.options.Seed, time/stretch, 0, groups[group].Share) && !isRemnant(coupling, events, i) {
 				s.add(event.Fit, groups[group].Site, group)
 			}
 		}

@@ -84,6 +84,12 @@ func (c *Clusterer) divide(ctx context.Context, parents []*unit, dims, maxPieces
 		if ctx.Err() == nil {
 			pieces := min(int(math.Sqrt(float64(len(parents[i].spikes)))/2)+1, maxPieces)
 			problems[i] = mixture.Problem{Points: describe(parents[i]), Components: pieces}
+			if low := float32(numeric.Knob("MASK", 0)); low > 0 && dims == splitDims {
+				problems[i].Mask = make([]float32, len(problems[i].Points))
+				for j, value := range problems[i].Points {
+					problems[i].Mask[j] = min(max((numeric.Abs(value)-low)/low, 0), 1)
+				}
+			}
 		}
 	})
 	if err := ctx.Err(); err != nil {
@@ -98,16 +104,23 @@ func (c *Clusterer) divide(ctx context.Context, parents []*unit, dims, maxPieces
 		if ctx.Err() != nil {
 			return
 		}
-		parent, pieces := parents[i], joinPieces(problems[i].Points, dims, results[i].Labels)
+		parent := parents[i]
+		pick := func(members []int32) []*Spike {
+			picked := make([]*Spike, len(members))
+			for j, member := range members {
+				picked[j] = parent.spikes[member]
+			}
+			return picked
+		}
+		pieces := joinPieces(problems[i].Points, dims, results[i].Labels, func(a, b []int32) bool {
+			return c.refining && parent.fitted != nil && areTwoTrains(pick(a), pick(b), c.space.SampleRate)
+		})
 		if len(pieces) < 2 && parent.fitted != nil {
 			children[i] = []*unit{parent}
 			return
 		}
 		for _, members := range pieces {
-			child := &unit{origin: map[bool]string{true: "seed", false: "split"}[parent.fitted == nil], spikes: make([]*Spike, len(members)), count: parent.count * float32(len(members)) / float32(len(parent.spikes))}
-			for j, member := range members {
-				child.spikes[j] = parent.spikes[member]
-			}
+			child := &unit{origin: map[bool]string{true: "seed", false: "split"}[parent.fitted == nil], spikes: pick(members), count: parent.count * float32(len(members)) / float32(len(parent.spikes))}
 			children[i] = append(children[i], child)
 		}
 	})

@@ -156,7 +156,8 @@ func (c *Clusterer) sameNeuron(m *match) bool {
 	for i, place := range b.places {
 		b.places[i] = 1 - place
 	}
-	return !findValley(a, b).separates()
+	valley := findValley(a, b)
+	return !valley.separates() && !(veto > 0 && c.refining && valley.separation > float32(veto) && areTwoTrains(m.a.spikes, m.b.spikes, c.space.SampleRate))
 }
 
 // project places own's spikes on the axis from own's template (0) to other's (1), at the shifts

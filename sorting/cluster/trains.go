@@ -1,6 +1,10 @@
 package cluster
 
-import "math"
+import (
+	"math"
+
+	"winnow/sorting/numeric"
+)
 
 // refractoriness compares how often two trains fire within a refractory period of each other with
 // how often they would if they were independent. Spikes so close that they may be one are left out.
@@ -54,3 +58,22 @@ func followsClosely(a, b []*Spike, rate float64) bool {
 	}
 	return after-before > 0.2*float64(len(b)) && after-before > 3.5*math.Sqrt(after+before)
 }
+
+// areTwoTrains tells whether b fires within a's refractory period far more often than a itself
+// does, or the other way round if b is the larger.
+func areTwoTrains(a, b []*Spike, rate float64) bool {
+	const leastShare, cleanShare, decisive = 0.4, 0.05, 6
+	if len(b) > len(a) {
+		a, b = b, a
+	}
+	observed, expected := refractoriness(a, b, rate)
+	if observed < 4 || observed < leastShare*expected {
+		return false
+	}
+	own, ownExpected := refractoriness(a, a, rate)
+	alike := expected * max((own+1)/(ownExpected+1), cleanShare)
+	// The deviance of a Poisson count.
+	return observed > 2*alike && observed*math.Log(observed/alike)-observed+alike > decisive
+}
+
+var veto = numeric.Knob("VETO", 0)

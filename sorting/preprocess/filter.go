@@ -24,7 +24,7 @@ func binHz(bin int, rate float64) float64 { return (float64(bin) + 0.5) / spectr
 
 // decimation is how many samples of a recording make one of the conditioned signal. What the
 // band-pass leaves above half the lower rate folds back beyond the frequencies of the components.
-func decimation(rate float64) int { return max(int(rate/(2*lowPassHz)*numeric.Knob("DEC", 1)), 1) }
+func decimation(rate float64) int { return max(int(rate/(2*lowPassHz)), 1) }
 
 func tapCount(rate float64) int {
 	return min(numeric.RoundUp(int(numeric.Knob("FIR", filterSeconds)*rate), 16*decimation(rate)), compute.MaxTaps)

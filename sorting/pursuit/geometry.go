@@ -103,7 +103,7 @@ func newPool(space *spikes.Space) preprocess.Band {
 			}
 		}
 		variance := 2 * squares / (9 * sum * sum)
-		thresholds[site] = float32(sum * math.Pow(1-variance+numeric.Knob("Z", detectZ)*math.Sqrt(variance), 3))
+		thresholds[site] = float32(sum * math.Pow(1-variance+detectZ*math.Sqrt(variance), 3))
 	}
 	return preprocess.NewBand(len(sites), len(sites),
 		func(site int) (int, int) { return max(site-reach, 0), min(site+reach+1, len(sites)) },

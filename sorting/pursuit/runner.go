@@ -82,7 +82,7 @@ func NewRunner(device compute.Device, rec recording.Recording, plan *preprocess.
 
 func (r *Runner) hire() error {
 	info, rows := r.device.Info(), len(r.plan.Inputs)
-	samples := r.clock.samples(numeric.Knob("BATCH", maxBatchSeconds))
+	samples := r.clock.samples(maxBatchSeconds)
 	if !info.GPU {
 		samples = min(samples, max(cpuBatchValues/rows, 4*minBatch))
 	}

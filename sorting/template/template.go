@@ -32,7 +32,7 @@ func (t *Template) Prior() compute.Unit {
 	)
 	return compute.Unit{
 		First:    int32(t.First),
-		Penalty:  basePenalty + extra + 2*float32(math.Log(independentHz/max(float64(t.RateHz), 0.01))),
+		Penalty:  basePenalty + 2*float32(math.Log(independentHz/max(float64(t.RateHz), 0.01))),
 		MinScale: minScale, MaxScale: maxScale,
 		Stiffness: 1 / (t.ScaleSpread * t.ScaleSpread),
 	}
@@ -90,5 +90,3 @@ func Rewindow(dst []float32, first int, src []float32, srcFirst int) {
 		copy(dst[(from-first)*n:], src[(from-srcFirst)*n:(to-srcFirst)*n])
 	}
 }
-
-var extra = float32(numeric.Knob("PEN", 0))
