@@ -13,7 +13,7 @@ type cpuDevice struct{ cores int }
 
 func (d cpuDevice) Info() Info {
 	return Info{
-		Name:           fmt.Sprintf("CPU (%d cores)", d.cores),
+		Name:           fmt.Sprintf("CPU (%d-core)", d.cores),
 		Streams:        d.cores,
 		MemoryBytes:    math.MaxInt64,
 		MaxBufferBytes: math.MaxInt64,

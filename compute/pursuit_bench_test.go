@@ -24,7 +24,7 @@ func benchmarkBatch(b *testing.B, device compute.Device) {
 	var requests []compute.Request
 	for _, e := range s.each {
 		e.Stale, e.Accepted, e.Other.Unit = 1, 1, compute.NoUnit
-		fit := compute.Fit{Unit: int32(2 * e.Site), Tick: e.Tick, Scale: 1e-3}
+		fit := compute.Fit{Unit: 2 * e.Site, Tick: e.Tick, Scale: 1e-3}
 		requests = append(requests, compute.Request{Fit: fit, First: s.around(int(e.Site), s.window), Group: compute.Range{End: 384}})
 		e.Fit = fit
 	}

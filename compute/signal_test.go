@@ -159,7 +159,7 @@ func TestReference(t *testing.T) {
 					var sum, weights float64
 					for row := int(set.First); row < int(set.End); row++ {
 						x := want[row*signal.Stride+t]
-						weight := 1 / (1 + math.Pow((x-centre)/width, 2))
+						weight := 1 / (1 + (x-centre)*(x-centre)/(width*width))
 						sum, weights = sum+weight*x, weights+weight
 					}
 					centre = sum / weights

@@ -44,12 +44,12 @@ func Describe(ctx context.Context, device compute.Device, rec recording.Recordin
 	}
 	runner := s.runner
 	k := newKnown(times, units)
-	stage, batches := options.begin(StageRefine, len(k.ids)), runner.Batches(model.span)
+	stage, batches := s.begin(StageRefine, len(k.ids)), runner.Batches(model.span)
 	if model.templates, err = k.templates(ctx, l, batches); err != nil {
 		return nil, err
 	}
 	stage.end()
-	stage = options.begin(StageMatch, len(k.ids))
+	stage = s.begin(StageMatch, len(k.ids))
 	describer := newDescriber(model, runner.Retimer, totalSamples(batches))
 	if err := pursuit.Each(ctx, runner, model.bank(), batches, func(w *pursuit.Worker) (*spikes.Set, error) {
 		return k.describe(w, describer)

@@ -84,14 +84,14 @@ func (l *learner) watch(ctx context.Context, seconds float64, seeds bool) (group
 	if l.options.NoDrift {
 		watched = seeding
 	}
-	stage := l.options.begin(StageDetect, 0)
+	stage := l.begin(StageDetect, 0)
 	groups, points, err := l.samplePeaks(ctx, watched, seeding, stage.reach)
 	if err != nil {
 		return nil, nil, err
 	}
 	stage.end()
 
-	stage = l.options.begin(StageDrift, 0)
+	stage = l.begin(StageDrift, 0)
 	space := l.model.Space
 	estimate := func() {
 		space.Drift = drift.Estimate(space, l.model.span, points, l.seconds(l.batches)/float64(len(watched)))
@@ -123,7 +123,7 @@ func (l *learner) seed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stage := l.options.begin(StageCluster, 0)
+	stage := l.begin(StageCluster, 0)
 	if err := l.cluster(ctx, groups, nil, seeding); err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (l *learner) seed(ctx context.Context) error {
 
 // refine runs the rounds that are left, each of matching pursuit and clustering anew.
 func (l *learner) refine(ctx context.Context) error {
-	stage := l.options.begin(StageRefine, l.model.Units())
+	stage := l.begin(StageRefine, l.model.Units())
 	for l.model.rounds <= len(refineSeconds) && l.model.Units() > 0 {
 		round := l.model.rounds - 1
 		batches := l.spread(refineSeconds[round])

@@ -22,7 +22,7 @@ var finalSchedule = pursuit.Schedule{Rounds: []int{3, 2, 2}, Exclusion: 1}
 // at from: 0, or the end of a part emitted earlier, to go on to the same result.
 func (s *Sorter) Match(ctx context.Context, model *Model, from int64, emit func(part *spikes.Set) error) error {
 	from = max(from, model.span.First)
-	stage := s.options.begin(StageMatch, model.Units())
+	stage := s.begin(StageMatch, model.Units())
 	if model.Units() == 0 && from < model.span.End {
 		if err := emit(&spikes.Set{Space: model.Space, Spans: []spikes.Span{{First: from, End: model.span.End}}}); err != nil {
 			return err

@@ -12,7 +12,6 @@ import (
 	"winnow/recording"
 	"winnow/sorting/cluster"
 	"winnow/sorting/numeric"
-	"winnow/sorting/pursuit"
 	"winnow/sorting/spikes"
 )
 
@@ -28,14 +27,15 @@ func Recover(ctx context.Context, device compute.Device, rec recording.Recording
 	if target < 0 {
 		return nil, fmt.Errorf("unit %d has no spikes", unit)
 	}
-	runner, err := pursuit.NewRunner(device, rec, model.plan, model.Space)
-	if err != nil {
+	sorter := New(device, rec, options)
+	defer sorter.Close()
+	if err := sorter.prepare(model); err != nil {
 		return nil, err
 	}
-	defer runner.Close()
+	runner := sorter.runner
 	local := *model
 	local.templates = cluster.New(device, model.Space, runner.Retimer, &model.curves, set.Seconds(), 0).Fit(groups)
-	stage, batches := options.begin(StageMatch, 1), runner.Batches(set.Spans...)
+	stage, batches := sorter.begin(StageMatch, 1), runner.Batches(set.Spans...)
 	found, done := &spikes.Set{Space: set.Space}, 0
 	same := int64(doubleSeconds * set.Space.SampleRate)
 	// claimed tells whether the set has a spike at that time which is this one, under any unit:
@@ -53,7 +53,7 @@ func Recover(ctx context.Context, device compute.Device, rec recording.Recording
 		}
 		return false
 	}
-	err = match(ctx, runner, &local, batches, totalSamples(batches), func(part *spikes.Set) error {
+	err := match(ctx, runner, &local, batches, totalSamples(batches), func(part *spikes.Set) error {
 		fresh := part.Select(func(s *spikes.Spike) bool { return s.Unit == target && !claimed(part, s.Time) })
 		for i := range fresh.Spikes {
 			fresh.Spikes[i].Unit = unit

@@ -7,36 +7,44 @@ import (
 	"strings"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"winnow/sorting/spikes"
 )
 
-// stageShares is each stage's usual share of a sort's time, in the order of Stages.
-var stageShares = []float64{0.03, 0.13, 0.02, 0.1, 0.47, 0.25}
+// stageShares is each stage's expected share of the time to sort that many seconds, in the order of Stages.
+func stageShares(seconds float64) []float64 {
+	// Costs are those of matching so many seconds.
+	shares := []float64{
+		8, 0.65 * max(min(seconds, maxWatchSeconds)/2, min(seconds, seedSeconds)), 0.03 * min(seconds, maxWatchSeconds),
+		0.6 * min(seconds, seedSeconds), min(seconds, refineSeconds[0]) + min(seconds, refineSeconds[1]), seconds,
+	}
+	floats.Scale(1/floats.Sum(shares), shares)
+	return shares
+}
 
 // reporter passes one stage's progress and time to the callbacks.
 type reporter struct {
-	options *Options
-	stage   Stage
-	units   int
-	started time.Time
+	options       *Options
+	stage         Stage
+	before, share float64 // of the whole sort
+	units         int
+	started       time.Time
 }
 
-func (o *Options) begin(stage Stage, units int) *reporter {
-	r := &reporter{options: o, stage: stage, units: units, started: time.Now()}
+func (s *Sorter) begin(stage Stage, units int) *reporter {
+	info := s.recording.Info()
+	span, _ := s.options.span(info) // empty if the sort is about to fail
+	shares, index := stageShares(float64(span.End-span.First)/info.SampleRate), slices.Index(Stages, stage)
+	r := &reporter{options: &s.options, stage: stage, before: floats.Sum(shares[:index]), share: shares[index], units: units, started: time.Now()}
 	r.reach(0)
 	return r
 }
 
 func (r *reporter) reach(fraction float64) {
-	if r.options.Progress == nil {
-		return
+	if r.options.Progress != nil {
+		r.options.Progress(Progress{Stage: r.stage, Fraction: fraction, Overall: min(r.before+fraction*r.share, 1), Units: r.units})
 	}
-	index := slices.Index(Stages, r.stage)
-	overall := fraction * stageShares[index]
-	for _, share := range stageShares[:index] {
-		overall += share
-	}
-	r.options.Progress(Progress{Stage: r.stage, Fraction: fraction, Overall: min(overall, 1), Units: r.units})
 }
 
 func (r *reporter) end() {

@@ -2,7 +2,6 @@ package sorting
 
 import (
 	"context"
-	"iter"
 	"slices"
 
 	"winnow/compute"
@@ -32,36 +31,6 @@ func spreadBatches(batches []spikes.Span, samples float64) []spikes.Span {
 // drawn decides by a spike's time and place alone whether it falls in a sample of that share.
 func drawn(seed uint64, time int64, key int32, share float32) bool {
 	return numeric.Uniform(seed<<48^uint64(time)<<16^uint64(key)) < float64(share)
-}
-
-// coupled yields the events that are coupled to events[i], with their coupling.
-func coupled(coupling *pursuit.Coupling, events []compute.Event, i int) iter.Seq2[*compute.Event, float32] {
-	return func(yield func(*compute.Event, float32) bool) {
-		reach := int32(coupling.Samples() * compute.Ticks)
-		for _, step := range [2]int{-1, 1} {
-			for j := i + step; j >= 0 && j < len(events) && (events[j].Fit.Tick-events[i].Fit.Tick)*int32(step) < reach; j += step {
-				if c := coupling.Between(&events[i], &events[j]); c > 0 && !yield(&events[j], c) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// standsOut tells whether the events around an unfitted one disturb it little.
-func standsOut(coupling *pursuit.Coupling, events []compute.Event, i int) bool {
-	// A spike leaves a little of itself in the residual, and more if it is taken for another.
-	const peakShare, fittedShare = 0.2, 0.1
-	for other, c := range coupled(coupling, events, i) {
-		share := float32(peakShare)
-		if other.Fit.Unit != compute.NoUnit {
-			share /= fittedShare
-		}
-		if other.Strength > events[i].Strength && c*other.Strength > share*events[i].Strength {
-			return false
-		}
-	}
-	return true
 }
 
 // sampled is the spikes that one batch adds to a sample.
@@ -261,28 +230,4 @@ func (l *learner) sampleMatches(ctx context.Context, batches []spikes.Span, prog
 		return nil
 	})
 	return groups, cluster.NewRaster(slices.Concat(firings...), units), err
-}
-
-// isBarred tells whether an unfitted event was never tried, as it coincides with a fitted one.
-func isBarred(coupling *pursuit.Coupling, events []compute.Event, i int) bool {
-	for other, c := range coupled(coupling, events, i) {
-		if other.Fit.Unit != compute.NoUnit && c > learningSchedule.Exclusion {
-			return true
-		}
-	}
-	return false
-}
-
-// isRemnant tells whether a fit gains less than what the far larger spikes around it may have
-// left behind by straying from their templates.
-func isRemnant(coupling *pursuit.Coupling, events []compute.Event, i int) bool {
-	const strayShare, sure = 0.005, 400
-	if events[i].Fit.Gain > sure {
-		return false
-	}
-	var left float32
-	for other, c := range coupled(coupling, events, i) {
-		left += strayShare * c * other.Fit.Gain
-	}
-	return events[i].Fit.Gain < left
 }

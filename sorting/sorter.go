@@ -54,7 +54,7 @@ func (s *Sorter) survey(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	stage := options.begin(StageSurvey, 0)
+	stage := s.begin(StageSurvey, 0)
 	plan, space, err := preprocess.Survey(ctx, s.recording, span, preprocess.ChannelChoice{Keep: options.KeepChannels, Exclude: options.ExcludeChannels})
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 	"unsafe"
@@ -101,11 +100,6 @@ func (c *Clusterer) Templates(ctx context.Context, groups []Group, raster *Raste
 	}
 	units = c.prune(c.merge(ctx, c.fitAll(ctx, append(units, seeded...))))
 	slices.SortStableFunc(units, func(a, b *unit) int { return cmp.Compare(a.Site, b.Site) })
-	if debug {
-		for i, u := range units {
-			fmt.Printf("DBG %d site %d n %.0f E %.0f %s %s\n", i, u.Site, u.count, u.energy, u.origin, u.note)
-		}
-	}
 	templates := make([]template.Template, len(units))
 	numeric.Parallel(len(units), func(i int) {
 		if ctx.Err() == nil {

@@ -120,7 +120,7 @@ func (c *Clusterer) divide(ctx context.Context, parents []*unit, dims, maxPieces
 			return
 		}
 		for _, members := range pieces {
-			child := &unit{origin: map[bool]string{true: "seed", false: "split"}[parent.fitted == nil], spikes: pick(members), count: parent.count * float32(len(members)) / float32(len(parent.spikes))}
+			child := &unit{spikes: pick(members), count: parent.count * float32(len(members)) / float32(len(parent.spikes))}
 			children[i] = append(children[i], child)
 		}
 	})

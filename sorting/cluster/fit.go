@@ -25,8 +25,7 @@ type unit struct {
 	spikes []*Spike // by time
 	count  float32  // how many spikes those stand for
 
-	note, origin string
-	fitted       []*Spike
+	fitted []*Spike
 	// The posterior variance of feature f at a shift is Σj (axes·terms)j² × variances[j][f].
 	axes      []float32 // Terms × Terms
 	variances []float32 // Terms × features

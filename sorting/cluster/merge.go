@@ -53,7 +53,7 @@ func (m *match) join() *unit {
 	for _, spike := range m.b.spikes {
 		spike.lag += m.lag
 	}
-	return &unit{origin: m.a.origin + "+", spikes: interleave(m.a.spikes, m.b.spikes, func(x, y *Spike) bool { return x.Time < y.Time }), count: m.a.count + m.b.count}
+	return &unit{spikes: interleave(m.a.spikes, m.b.spikes, func(x, y *Spike) bool { return x.Time < y.Time }), count: m.a.count + m.b.count}
 }
 
 // neighbours gives a function that lists, by index, the units within a window of a site.

@@ -1,11 +1,9 @@
 package cluster
 
 import (
-	"fmt"
 	"slices"
 
 	"winnow/compute"
-	"winnow/compute/simd"
 	"winnow/sorting/collide"
 	"winnow/sorting/numeric"
 )
@@ -56,12 +54,6 @@ func (c *Clusterer) isNeedless(u *unit, others []*unit) bool {
 	for i, unit := range all {
 		candidates[i] = collide.Candidate{Unit: unit.Prior(), Values: make([]float32, c.space.WideWindow*compute.Components)}
 	}
-	var adv, res []float32
-	var parts int
-	var dbt float32
-	defer func() {
-		u.note = fmt.Sprintf("adv %.0f doubt %.0f res %.0f parts %.1f", numeric.Median(adv), dbt, numeric.Median(res), float32(parts)/float32(len(adv)))
-	}()
 	votes, sample := 0, numeric.Spread(u.fitted, tried)
 	for i := range sample {
 		spike := sample[(i*17+len(sample)/2)%len(sample)] // out of order, so that an early verdict is not of one time
@@ -72,22 +64,15 @@ func (c *Clusterer) isNeedless(u *unit, others []*unit) bool {
 		}
 		c.read(features, spare, spike, first)
 		solver.Set(features, first)
-		if debug {
-			a, b := solver.Best(candidates[1:]), solver.Best(candidates[:1])
-			adv, res, parts = append(adv, b.Explained-a.Explained), append(res, simd.Dot(features, features)-b.Explained), parts+len(a.Parts)
-			dbt = u.doubts[c.place(spike)]
-		}
 		overfit := selection * u.doubts[c.place(spike)]
 		if solver.Best(candidates[1:]).Explained > solver.Best(candidates[:1]).Explained-overfit-margin {
 			votes++
 		} else {
 			votes--
 		}
-		if max(votes, -votes) == lead && !debug {
+		if max(votes, -votes) == lead {
 			break
 		}
 	}
 	return votes > 0
 }
-
-var debug = numeric.Knob("DEBUG", 0) > 0

@@ -27,7 +27,7 @@ func binHz(bin int, rate float64) float64 { return (float64(bin) + 0.5) / spectr
 func decimation(rate float64) int { return max(int(rate/(2*lowPassHz)), 1) }
 
 func tapCount(rate float64) int {
-	return min(numeric.RoundUp(int(numeric.Knob("FIR", filterSeconds)*rate), 16*decimation(rate)), compute.MaxTaps)
+	return min(numeric.RoundUp(int(filterSeconds*rate), 16*decimation(rate)), compute.MaxTaps)
 }
 
 func flatResponse() (r response) {

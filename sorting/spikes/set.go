@@ -1,7 +1,5 @@
 package spikes
 
-import "math"
-
 // Spike is 32 bytes without padding, so a slice of them can be mapped from a file.
 type Spike struct {
 	Time      int64   // sample at which it is strongest, counted from the start of the recording
@@ -105,17 +103,4 @@ func expand(dst []float32, counts []int8, step float32, offset int) {
 	for i := max(offset, 0); i < min(offset+len(counts), len(dst)); i++ {
 		dst[i] = float32(counts[i-offset]) * step
 	}
-}
-
-// Quantize stores values as counts and returns the step.
-func Quantize(counts []int8, values []float32) float32 {
-	largest := float32(math.SmallestNonzeroFloat32 * (1 << 32))
-	for _, value := range values {
-		largest = max(largest, value, -value)
-	}
-	scale := 127 / largest
-	for i, value := range values {
-		counts[i] = int8(int32(value*scale+128.5) - 128)
-	}
-	return largest / 127
 }
