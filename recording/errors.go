@@ -36,7 +36,23 @@ func (e *MissingError) Error() string {
 			message += " of --dtype " + e.Guess.DType
 		}
 	}
+	if header := usualHeader(e.Path); header != "" {
+		message += "; or put its " + header + " back"
+	}
 	return message
+}
+
+// usualHeader names the header that a file of this name normally comes with, or is empty.
+func usualHeader(file string) string {
+	switch name := filepath.Base(file); {
+	case spikeGLXSuffix.MatchString(stem(name)):
+		return stem(name) + ".meta"
+	case name == "amplifier.dat":
+		return "info.rhd"
+	case name == "continuous.dat":
+		return openEphysStructure
+	}
+	return ""
 }
 
 // StreamsError means that the user must choose among the streams of a recording.

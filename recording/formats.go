@@ -61,7 +61,7 @@ func identify(file string) (*format, string) {
 	return nil, ""
 }
 
-// FormatOf names the format of a file, or of the files directly in a folder, by names alone.
+// FormatOf names the format of a file, or of a folder that is one recording, by names alone.
 // It is empty for what does not look like a recording.
 func FormatOf(path string) string {
 	if !isFolder(path) {
@@ -71,6 +71,12 @@ func FormatOf(path string) string {
 		if looksBare(path) {
 			return FormatBinary
 		}
+	}
+	if spikeGLXFolder.MatchString(path) {
+		return FormatSpikeGLX
+	}
+	if strings.HasPrefix(filepath.Base(path), "Record Node ") {
+		return FormatOpenEphys
 	}
 	const mostEntries = 64
 	entries, _ := os.ReadDir(path)

@@ -39,6 +39,7 @@ func TestMissingAndContradictoryFactsNameTheirFlag(t *testing.T) {
 		{put(t, filepath.Join(folder, "b.lf.bin"), s.bytes()), Options{Rate: 30000, Channels: 9}, "LFP band"},
 		{put(t, filepath.Join(folder, "c.ns6"), s.bytes()), Options{}, "Blackrock"},
 		{put(t, filepath.Join(folder, "d.cbin"), s.bytes()), Options{}, "without its index, d.ch"},
+		{put(t, filepath.Join(folder, "e.imec0.ap.bin"), s.bytes()), Options{}, "put its e.imec0.ap.meta back"},
 		{t.TempDir(), Options{}, "not a recording"},
 	} {
 		requireRefusal(t, c.want, c.opt, c.path)
@@ -88,6 +89,17 @@ func TestReopenNeedsNoProbeFileAndSurvivesCompression(t *testing.T) {
 	defer again.Close()
 	if after, err := Fingerprint(again); err != nil || after != before || !reflect.DeepEqual(again.Info().Channels, rec.Info().Channels) {
 		t.Errorf("fingerprint %s, was %s; error %v; channels %+v", after, before, err, again.Info().Channels)
+	}
+}
+
+func TestFormatOfAFolder(t *testing.T) {
+	for file, want := range map[string]string{
+		"a_g0/a_g0_t0.nidq.bin": FormatSpikeGLX, "Record Node 101/settings.xml": FormatOpenEphys, "recording1/structure.oebin": FormatOpenEphys,
+		"saved/binary.json": FormatSIBinary, "data/a.nwb": "", "data/a.rhd": "", "data/a.bin": "",
+	} {
+		if got := FormatOf(filepath.Dir(put(t, filepath.Join(t.TempDir(), file), nil))); got != want {
+			t.Errorf("the folder of %s is %q, want %q", file, got, want)
+		}
 	}
 }
 

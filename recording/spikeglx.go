@@ -35,24 +35,29 @@ func readSpikeGLX(header string) ([]*segment, error) {
 	statedBytes := int64(m.numberOr("fileSizeBytes", -1))
 	if m.err != nil {
 		part.broken = fmt.Errorf("%s is corrupt, or is not a SpikeGLX header: %w", header, m.err)
-		return []*segment{part}, nil
+	} else {
+		part.attachSpikeGLX(header, statedBytes)
 	}
-	stated := statedBytes / int64(2*part.Columns)
+	return []*segment{part}, nil
+}
+
+// attachSpikeGLX finds the data. statedBytes is negative while they are being recorded.
+func (s *segment) attachSpikeGLX(header string, statedBytes int64) {
+	stated := statedBytes / int64(2*s.Columns)
 	data := cmp.Or(companion(header, ".bin"), companion(header, ".cbin"), companion(header, ".dat"), companion(header, ".raw"))
 	if packed := companion(header, ".cbin"); packed != "" && fileSize(data) < statedBytes { // decompressed only in part
 		data = packed
 	}
 	if data == "" {
-		part.Samples = max(stated, 0)
-		return []*segment{part}, nil
+		s.Samples = max(stated, 0)
+		return
 	}
-	part.broken = part.attachData(data)
+	s.broken = s.attachData(data)
 	if statedBytes < 0 {
-		part.note("%s is unfinished: it is read as far as it goes", filepath.Base(data))
-	} else if stated != part.Samples {
-		part.note("%s has %d samples, though its header states %d", filepath.Base(data), part.Samples, stated)
+		s.note("%s is unfinished: it is read as far as it goes", filepath.Base(data))
+	} else if stated != s.Samples {
+		s.note("%s has %d samples, though its header states %d", filepath.Base(data), s.Samples, stated)
 	}
-	return []*segment{part}, nil
 }
 
 // nameSpikeGLX makes the gates and triggers of a run the segments of one stream. CatGT's output

@@ -58,7 +58,7 @@ func (f *File) Close() error { return With(func(h *Library) { h.Do("H5Fclose", f
 
 func (f *File) with(object string, use func(h *Library)) error {
 	if err := With(use); err != nil {
-		return fmt.Errorf("%s: cannot read %s: %w", f.path, object, err)
+		return fmt.Errorf("%s is corrupt or unreadable at %s: %w", f.path, object, err)
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ import (
 // MaxSites bounds the number of sites and their channel numbers.
 const MaxSites = 16384
 
-// InOrder, after the name of a file without wiring, says that contact n is channel n.
+// InOrder follows the name of a file without wiring to say that contact n is channel n.
 const InOrder = ":in-order"
 
 // Site is one wired contact.

@@ -44,7 +44,7 @@ func TestDecodersUndoTheReferenceEncoders(t *testing.T) {
 		if err := decode(got, packed); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%s: wrong bytes, error %v", name, err)
 		}
-		if decode(got[1:], packed) == nil || decode(append(got, 0), packed) == nil || decode(got, packed[:len(packed)-1]) == nil {
+		if decode(got[1:], packed) == nil || decode(make([]byte, len(got)+1), packed) == nil || decode(got, packed[:len(packed)-1]) == nil {
 			t.Errorf("%s: a wrong size or a cut is accepted", name)
 		}
 	})
