@@ -71,7 +71,7 @@ func (s *Sorting) estimate(id int32, rivals []int32, v violations) errorRates {
 	e.falseCause.offer(v.echoes, "it counts some of its own spikes twice")
 	e.False, e.risk = prior.given(v.Gap, 1-0.8/(kept*counted))
 	if v.Observed > 0 {
-		e.falseCause.offer(e.False-prior.seen, "its refractory gap is filled (%.0f close pairs, %.1f by chance)", v.Observed, v.Chance)
+		e.falseCause.offer(e.False-prior.seen, "it has refractory violations (%.0f, against %.1f by chance)", v.Observed, v.Chance)
 	}
 	// The odds of a second neuron have weighed the gap already.
 	e.False = 1 - (1-max(e.False, second))*counted
@@ -115,7 +115,11 @@ func (s *Sorting) weighRivals(id int32, rivals []int32, e *errorRates) rivalry {
 		}
 		same := pair.Same()
 		r.kept *= 1 - same*size/(1+size)
-		e.twin.offer(same*size/(1+size), "unit %d looks like the same neuron", rival)
+		verb := "may be"
+		if same > 0.5 {
+			verb = "looks like"
+		}
+		e.twin.offer(same*size/(1+size), "unit %d %s the same neuron", rival, verb)
 		if pair.Separation < 8 && pair.ShiftUM == 0 {
 			taken, given := (1-same)*s.Confusion(id, rival), (1-same)*s.Confusion(rival, id)*size
 			r.taken, r.given = r.taken+taken, r.given+given

@@ -43,7 +43,9 @@ func (p *Pair) Same() float64 { return logistic(p.LogOdds) }
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 const (
-	timingSpikes = 5000
+	// Timing is taken from few spikes at first, and from more only where it could decide.
+	firstTimingSpikes, timingSpikes = 600, 5000
+	hopelessOdds                    = -6
 	// The halves of a Gaussian lie 2.65 of their own deviations apart, so only more than that suggests two clusters.
 	oneClusterSeparation = 3.2
 	leastDoubled         = 0.3
@@ -53,7 +55,7 @@ const (
 
 // Pair weighs shapes and spike times of two units that exist.
 func (s *Sorting) Pair(a, b int32) Pair {
-	p := Pair{Timing: s.train(a).Against(s.train(b), timingSpikes), Separation: math.NaN(), ShapeSeparation: math.NaN(), SizeRatio: 1}
+	p := Pair{Timing: s.train(a).Against(s.train(b), firstTimingSpikes), Separation: math.NaN(), ShapeSeparation: math.NaN(), SizeRatio: 1}
 	var lag int
 	p.Similarity, lag = s.alignment(a, b)
 	strength := 20.0 // a middling unit's, where features cannot tell
@@ -69,6 +71,10 @@ func (s *Sorting) Pair(a, b int32) Pair {
 		apart = lagged
 	}
 	p.judge(apart, strength)
+	if shorter := min(len(s.Spikes(a)), len(s.Spikes(b))); shorter > firstTimingSpikes && p.LogOdds-p.Shared+surestShared > hopelessOdds {
+		p.Timing = s.train(a).Against(s.train(b), timingSpikes)
+		p.judge(apart, strength)
+	}
 	return p
 }
 

@@ -19,6 +19,9 @@ const (
 	burstMS      = 15.0
 )
 
+// surestShared bounds Timing.Shared, since trains are only roughly Poisson.
+const surestShared = 8
+
 // activityBins bounds how finely a train's rate is followed.
 const activityBins = 2048
 
@@ -125,8 +128,8 @@ func (t *Train) Against(second *Train, limit int) Timing {
 		timing.Gap = Gap{min(early, late), timing.Gap.Chance / 2}
 	}
 	// A contaminated neuron leaves a shallower gap, between its parts as within them.
-	const cleanest, dirtiest, surest = 0.05, 0.7, 8
+	const cleanest, dirtiest = 0.05, 0.7
 	depth := min(max((t.Gap.Observed+second.Gap.Observed+0.1)/(t.Gap.Chance+second.Gap.Chance+1), cleanest), dirtiest)
-	timing.Shared = min(max(timing.Gap.Observed*math.Log(depth)+(1-depth)*timing.Gap.Chance, -surest), surest)
+	timing.Shared = min(max(timing.Gap.Observed*math.Log(depth)+(1-depth)*timing.Gap.Chance, -surestShared), surestShared)
 	return timing
 }

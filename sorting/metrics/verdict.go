@@ -45,7 +45,8 @@ func judge(u *Unit, oddity cause, e *errorRates) Verdict {
 	if oddity.size >= 1 {
 		return Verdict{Noise, oddity.text, nearLine(oddity.size)}
 	}
-	errors, main := e.False, e.falseCause
+	var errors float64
+	main := e.falseCause
 	rates := Percent(e.False) + " false"
 	if !math.IsNaN(e.Missed) {
 		errors = 1 - (1-e.False)*(1-e.Missed)
@@ -53,8 +54,9 @@ func judge(u *Unit, oddity cause, e *errorRates) Verdict {
 		if e.Missed > e.False {
 			main = e.missedCause
 		}
-	} else if main.size < e.twin.size {
-		errors, main = 1-(1-e.False)*(1-e.twin.size), e.twin
+	} else {
+		errors = 1 - (1-e.False)*(1-e.twin.size)
+		main.offer(e.twin.size, "%s", e.twin.text)
 	}
 	rates = "an estimated " + rates
 	doubt := max(nearLine(errors/mostErrors), nearLine(oddity.size), 2*min(e.risk, 1-e.risk))
