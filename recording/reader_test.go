@@ -118,8 +118,8 @@ func countingChunks(t *testing.T, stripes int, fail func(stripe int) error) (rea
 	counts := map[int]int{}
 	reader = &chunkReader{chunking: layout, close: func() error { return nil }, decode: func(_ []byte, stripe, _ int) error {
 		mutex.Lock()
-		defer mutex.Unlock()
 		counts[stripe]++
+		mutex.Unlock()
 		return fail(stripe)
 	}}
 	return reader, func() map[int]int {
