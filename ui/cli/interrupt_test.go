@@ -76,7 +76,7 @@ func TestASlurmJobKeepsToItsCores(t *testing.T) {
 	job.Env = append(os.Environ(), u.environment()...)
 	devices, err := job.Output()
 	u.check(err)
-	u.contains(string(devices), "CPU (1 core")
+	u.contains(string(devices), "CPU (1-core)")
 }
 
 func TestSlurmRequeuesAPreemptedSort(t *testing.T) {
