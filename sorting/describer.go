@@ -109,8 +109,8 @@ func (d *describer) measure(w *pursuit.Worker, list []found) error {
 	return nil
 }
 
-// compare gives the inner products of a measured spike's features and its template on the same sites.
-// values is room for twice the features.
+// compare sets values to a measured spike's features, then its template on the same sites, and gives
+// their inner products.
 func (d *describer) compare(w *pursuit.Worker, f *found, values []float32) (own, shared, templates float32) {
 	const kept = spikes.FeatureComponents
 	space, features, mean := d.model.Space, values[:len(f.counts)], values[len(f.counts):]
@@ -128,18 +128,20 @@ func (d *describer) describe(w *pursuit.Worker, list []found) (*spikes.Set, erro
 		return nil, err
 	}
 	space := d.model.Space
-	values := make([]float32, space.Window*spikes.FeatureComponents)
-	part := &spikes.Set{Space: space, Spans: []spikes.Span{w.Batch}, Spikes: make([]spikes.Spike, len(list)), Features: make([]int8, 0, len(list)*len(values))}
+	size := space.Window * spikes.FeatureComponents
+	values := make([]float32, 2*size)
+	part := &spikes.Set{Space: space, Spans: []spikes.Span{w.Batch}, Spikes: make([]spikes.Spike, len(list)), Features: make([]int8, 0, len(list)*size)}
 	var sampled []*found
 	for i := range list {
 		f, spike := &list[i], &part.Spikes[i]
 		unit := &d.units[f.Unit]
+		// The fit's own scale leans toward 1, which would hide how a faint unit's spikes vary.
+		_, shared, energy := d.compare(w, f, values)
 		*spike = spikes.Spike{
-			Time: w.Time(f.Tick), Unit: f.Unit, Amplitude: f.Scale * simd.Dot(unit.peak, w.Template(f.Unit)),
+			Time: w.Time(f.Tick), Unit: f.Unit, Amplitude: shared / (energy + 1e-9) * simd.Dot(unit.peak, w.Template(f.Unit)),
 			Step: f.step, FirstSite: uint16(d.first(w, f.Unit, space.Window)), Site: uint16(unit.site),
 		}
-		simd.Widen(values, f.counts, f.step)
-		spike.X, spike.Y, _ = template.Locate(space, values, int(spike.FirstSite), spikes.FeatureComponents)
+		spike.X, spike.Y, _ = template.Locate(space, values[:size], int(spike.FirstSite), spikes.FeatureComponents)
 		part.Features = append(part.Features, f.counts...)
 		if drawn(0, spike.Time, f.Unit, unit.share) {
 			sampled = append(sampled, f)

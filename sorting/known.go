@@ -178,7 +178,7 @@ func (k *known) templates(ctx context.Context, l *learner, batches []spikes.Span
 	return cluster.New(l.device, m.Space, l.runner.Retimer, &m.curves, totalSamples(batches)/m.Space.SampleRate, 0).Fit(groups), nil
 }
 
-// describe takes each spike's neighbours off it at their templates' size, then measures its own size.
+// describe takes each spike's neighbours off it at their templates' size.
 func (k *known) describe(w *pursuit.Worker, d *describer) (*spikes.Set, error) {
 	space, reach := d.model.Space, int64(d.model.Space.Length*2/3)
 	first, end := k.within(w.Batch)
@@ -197,14 +197,6 @@ func (k *known) describe(w *pursuit.Worker, d *describer) (*spikes.Set, error) {
 				list[i].pending = append(list[i].pending, fits[j])
 			}
 		}
-	}
-	if err := d.measure(w, list); err != nil {
-		return nil, err
-	}
-	values := make([]float32, 2*space.Window*spikes.FeatureComponents)
-	for i := range list {
-		_, shared, energy := d.compare(w, &list[i], values)
-		list[i].Scale = shared / (energy + 1e-9)
 	}
 	part, err := d.describe(w, list)
 	if err != nil {
