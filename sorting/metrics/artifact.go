@@ -22,7 +22,7 @@ func (s signs) oddity(v *Values) (worst cause) {
 	}
 	far, near := s.footprint.farShare(), s.footprint.nearShare()
 	worst.offer(far/0.5, "it is still %s of its size 120 µm away", Percent(far))
-	worst.offer(min(0.1/near, 10), "it shows on one channel alone: the next has %s of its size", Percent(near))
+	worst.offer(min(0.06/near, 10), "it shows on one channel alone: the next has %s of its size", Percent(near))
 	width := v[TroughHalfWidth]
 	if v[MainPeakToTroughRatio] > 1 {
 		width = v[PeakHalfWidth]

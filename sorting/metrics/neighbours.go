@@ -91,9 +91,7 @@ func (s *Sorting) Affected(ids ...int32) []int32 {
 func (s *Sorting) within(id int32, first, end int) []int32 {
 	all := s.bySite.get(func() []placed {
 		all := make([]placed, len(s.ids))
-		for i, id := range s.ids {
-			all[i] = placed{s.Site(id), id}
-		}
+		numeric.Parallel(len(all), func(i int) { all[i] = placed{s.Site(s.ids[i]), s.ids[i]} })
 		slices.SortStableFunc(all, func(a, b placed) int { return a.site - b.site })
 		return all
 	})
