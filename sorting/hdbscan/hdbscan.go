@@ -32,8 +32,6 @@ type Options struct {
 	// MaxPoints, at most 100,000, is the size of the even sample that is clustered when there are
 	// more points. The others follow their nearest sampled point. 0 means 20,000.
 	MaxPoints int
-	// Leaves picks the finest clusters instead of the most stable.
-	Leaves bool
 }
 
 // Result is a clustering. Points that do not divide have no clusters and are all Noise.
@@ -67,7 +65,7 @@ func Cluster(ctx context.Context, device compute.Device, points []float32, optio
 	if err != nil {
 		return Result{}, err
 	}
-	labels, births := condense(edges, minSize).choose(options.Leaves)
+	labels, births := condense(edges, minSize).choose()
 	for target, point := range s.order {
 		result.Labels[point] = labels[target]
 	}

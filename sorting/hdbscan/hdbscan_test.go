@@ -113,7 +113,6 @@ func TestHierarchy(t *testing.T) {
 		want    [][]int // the points of each cluster, in any order
 	}{
 		{Options{MinClusterSize: 3}, [][]int{{0, 1, 2, 3, 4, 5}, {6, 7, 8}}},
-		{Options{MinClusterSize: 3, Leaves: true}, [][]int{{0, 1, 2}, {3, 4, 5}, {6, 7, 8}}},
 		{Options{MinClusterSize: 4}, [][]int{}},
 	} {
 		c.options.Dims, c.options.MinSamples = 1, 1

@@ -51,14 +51,14 @@ func condense(edges []edge, minSize int) hierarchy {
 	return hierarchy{clusters, owners[:n]}
 }
 
-// choose picks the clusters, other than the root, of the greatest total stability, or else the
-// leaves. It returns each point's label and each label's squared distance at birth.
-func (h hierarchy) choose(leaves bool) (labels []int32, births []float32) {
+// choose picks the clusters, other than the root, of the greatest total stability.
+// It returns each point's label and each label's squared distance at birth.
+func (h hierarchy) choose() (labels []int32, births []float32) {
 	below, worthy := make([]float64, len(h.clusters)), make([]bool, len(h.clusters))
 	for c := len(h.clusters) - 1; c > 0; c-- {
 		// One that ends where it is born is only a tie among equal distances.
 		stability := h.clusters[c].stability
-		if worthy[c] = stability > 0 && stability >= below[c] && !(leaves && below[c] > 0); worthy[c] {
+		if worthy[c] = stability > 0 && stability >= below[c]; worthy[c] {
 			below[c] = stability
 		}
 		below[h.clusters[c].parent] += below[c]

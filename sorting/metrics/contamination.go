@@ -15,22 +15,22 @@ type violations struct {
 	echoes float64
 }
 
-func findViolations(t *Train, amplitudes []float64) violations {
+// findViolations takes the size of the train's i-th spike from a function, since it needs few of them.
+func findViolations(t *Train, size func(i int) float64) violations {
 	const tooSmall, sampled = 0.7, 500
-	sizes := make([]float64, 0, sampled)
-	for _, amplitude := range numeric.Spread(amplitudes, sampled) {
-		sizes = append(sizes, math.Abs(amplitude))
+	sizes := make([]float64, min(len(t.Times), sampled))
+	for i := range sizes {
+		sizes[i] = size(int((float64(i) + numeric.Uniform(uint64(i))) / float64(len(sizes)) * float64(len(t.Times))))
 	}
 	var limit, small float64
 	if known(sizes) {
 		limit = tooSmall * median(sizes)
 	}
-	for _, amplitude := range amplitudes {
-		if math.Abs(amplitude) < limit {
-			small++
+	for _, sampledSize := range sizes {
+		if sampledSize < limit {
+			small += 1 / float64(len(sizes))
 		}
 	}
-	small /= float64(len(amplitudes))
 
 	v := violations{Gap: t.Gap}
 	var instant, faint float64
@@ -40,7 +40,7 @@ func findViolations(t *Train, amplitudes []float64) violations {
 		case interval >= high:
 		case interval < low:
 			instant++
-		case min(math.Abs(amplitudes[i]), math.Abs(amplitudes[i-1])) < limit:
+		case min(size(i), size(i-1)) < limit:
 			faint++
 		}
 	}

@@ -76,13 +76,17 @@ func Each[In, Out any](ctx context.Context, items []In, call func(In) Out) ([]Ou
 }
 
 func (s *Sorting) measure(id int32) Unit {
-	own := s.unit(id).own.get(func() ownMetrics { return s.measureOwn(id) })
-	u, rivals := own.Unit, s.Rivals(id)
+	return s.weigh(s.unit(id).own.get(func() Unit { return s.measureOwn(id) }))
+}
+
+// weigh sets what depends on a unit's rivals: its isolation, its errors and its verdict.
+func (s *Sorting) weigh(u Unit) Unit {
+	id, own, rivals := u.ID, s.evidence(u.ID), s.Rivals(u.ID)
 	s.isolate(&u, rivals)
 	errors := s.estimate(id, rivals, own.violations)
 	u.Values[FalseSpikes], u.Values[MissedSpikes] = errors.False, errors.Missed
 	undefineInfinite(u.Values[:])
-	u.Verdict = judge(&u, own.oddity, &errors)
+	u.Verdict = judge(&u, own.signs.oddity(&u.Values), &errors)
 	return u
 }
 
@@ -94,19 +98,39 @@ func undefineInfinite(values []float64) {
 	}
 }
 
-// ownMetrics are those that no other unit affects.
-type ownMetrics struct {
-	Unit
-	oddity     cause
+// evidence is what a unit's train and a sample of its spikes show.
+type evidence struct {
+	values     Values // of the template
+	signs      signs
 	violations violations
+}
+
+func (s *Sorting) evidence(id int32) *evidence {
+	return s.unit(id).evidence.get(func() *evidence {
+		space, indices := s.Set.Space, s.Spikes(id)
+		e := &evidence{values: Undefined(), signs: signs{regularity: regularity(s.Times(id), space.SampleRate)}}
+		e.violations = findViolations(s.train(id), func(i int) float64 { return math.Abs(float64(s.Set.Spikes[indices[i]].Amplitude)) })
+		if t := s.Template(id); t != nil {
+			main := t.row(t.Site - t.FirstSite)
+			e.values[SNR] = math.Abs(float64(main[extremum(main)] / space.Sites[t.Site].NoiseUV))
+			e.signs.asymmetry = shape(&e.values, main, space.Before, space.SampleRate)
+			e.signs.footprint = newFootprint(space, t)
+			e.signs.footprint.measure(&e.values)
+		}
+		if m := s.Model(id); m != nil {
+			e.values[TemplateNorm] = m.Strength()
+		}
+		return e
+	})
 }
 
 // columns holds room for a few numbers of each of a unit's spikes.
 var columns = sync.Pool{New: func() any { return new([]float64) }}
 
-func (s *Sorting) measureOwn(id int32) ownMetrics {
+// measureOwn gives the metrics that no other unit affects. It reads every spike.
+func (s *Sorting) measureOwn(id int32) Unit {
 	set, indices, times := s.Set, s.Spikes(id), s.Times(id)
-	own := ownMetrics{Unit: Unit{ID: id, Spikes: len(indices), Site: s.Site(id), DepthUM: math.NaN(), Values: Undefined()}}
+	own := Unit{ID: id, Spikes: len(indices), Site: s.Site(id), DepthUM: math.NaN(), Values: s.evidence(id).values}
 	v, room := &own.Values, columns.Get().(*[]float64)
 	defer columns.Put(room)
 	*room = slices.Grow((*room)[:0], 2*len(indices))
@@ -116,21 +140,9 @@ func (s *Sorting) measureOwn(id int32) ownMetrics {
 	}
 	firing(v, set, times)
 	synchrony(v, set.Spikes, indices)
-	own.violations = findViolations(s.train(id), amplitudes)
 	amplitude(v, amplitudes)
-
-	signs := signs{regularity: regularity(times, set.Space.SampleRate)}
 	if t := s.Template(id); t != nil {
 		own.Site = t.Site
-		main := t.row(t.Site - t.FirstSite)
-		v[SNR] = math.Abs(float64(main[extremum(main)] / set.Space.Sites[t.Site].NoiseUV))
-		signs.asymmetry = shape(v, main, set.Space.Before, set.Space.SampleRate)
-		signs.footprint = newFootprint(set.Space, t)
-		signs.footprint.measure(v)
-	}
-	own.oddity = signs.oddity(v)
-	if m := s.Model(id); m != nil {
-		v[TemplateNorm] = m.Strength()
 	}
 	if known(depths) {
 		movement(v, depths, minuteEdges(set, times))

@@ -29,8 +29,11 @@ func (s *Sorting) Remeasure(ctx context.Context, before *Sorting, changed []int3
 		return nil, err
 	}
 	return Each(ctx, stale, func(id int32) Unit {
-		if slices.Contains(whole, id) {
+		if slices.Contains(changed, id) {
 			return s.measure(id)
+		}
+		if slices.Contains(whole, id) {
+			return s.weigh(known(id))
 		}
 		u := known(id)
 		s.isolate(&u, s.Rivals(id))

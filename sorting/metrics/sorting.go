@@ -37,7 +37,8 @@ type unit struct {
 	spread   lazy[[]float32]
 	model    lazy[*Model]
 	modes    lazy[Modes]
-	own      lazy[ownMetrics]
+	own      lazy[Unit]
+	evidence lazy[*evidence]
 }
 
 func newUnit(indices []int32) *unit {

@@ -110,7 +110,7 @@ func TestEchoesAreNotTakenForAnotherNeuron(t *testing.T) {
 			times, amplitudes = append(times, 3000*i+25), append(amplitudes, -40)
 		}
 	}
-	if v := findViolations(NewTrain(set, times), amplitudes); v.Observed != 0 || math.Abs(v.echoes-0.02) > 0.005 {
+	if v := findViolations(NewTrain(set, times), func(i int) float64 { return -amplitudes[i] }); v.Observed != 0 || math.Abs(v.echoes-0.02) > 0.01 {
 		t.Errorf("got %+v, want 2%% echoes and no other violations", v)
 	}
 }
