@@ -21,8 +21,8 @@ func (d *lazyDevice) get() (compute.Device, error) {
 
 func (d *lazyDevice) close() error {
 	d.once.Do(func() {})
-	if d.device == nil || d.err != nil {
-		return nil
+	if d.device != nil && d.err == nil {
+		return d.device.Close()
 	}
-	return d.device.Close()
+	return nil
 }
