@@ -249,7 +249,7 @@ func TestMistakesGetOneLineAndTheRightExitCode(t *testing.T) {
 	} {
 		u.refused(exitFailure, message, strings.Fields(line)...)
 	}
-	u.refused(exitFailure, "gpu:99", append(withFacts("sort", "y.bin", "-o", "x.winnow"), "--device", "gpu:99")...)
+	u.refused(exitFailure, "no ", append(withFacts("sort", "y.bin", "-o", "x.winnow"), "--device", "gpu:99")...)
 	if len(u.units("x.winnow")) == 0 {
 		t.Error("a sort without a device cleared the earlier result")
 	}

@@ -101,9 +101,9 @@ func (l *login) leave(keys string, code int) {
 func TestTheScreensSortOutlivesADroppedConnection(t *testing.T) {
 	u := withSession(t)
 	u.startSSHServer()
-	u.record("y.bin")
+	gate := u.recordGated("y")
 	first := u.logIn(withFacts("y.bin")...)
-	worker := u.freezeSort("y.winnow")
+	gate.awaitSort()
 	screenPID, err := strconv.Atoi(strings.TrimSpace(u.read("remote.pid")))
 	u.check(err)
 	first.drop()
@@ -114,7 +114,7 @@ func TestTheScreensSortOutlivesADroppedConnection(t *testing.T) {
 	second.leave("q", 0)
 	u.contains(u.read("screen"), "goes on")
 
-	u.check(worker.Signal(syscall.SIGCONT))
+	gate.open()
 	u.waitForState("y.winnow", session.Ready)
 	u.sameSpikes("y.winnow")
 	third := u.logIn("y.bin")
@@ -141,12 +141,12 @@ func TestTheTerminalIsRestoredAfterACrashOrAKill(t *testing.T) {
 func TestAPlainSortOutlivesADroppedConnection(t *testing.T) {
 	u := withSession(t)
 	u.startSSHServer()
-	u.record("y.bin")
+	gate := u.recordGated("y")
 	connection := u.logIn(withFacts("sort", "y.bin")...)
-	worker := u.freezeSort("y.winnow")
+	gate.awaitSort()
 	connection.drop()
 	u.waitFor("the server to notice", func() bool { return strings.Contains(u.read("sshd.log"), "Close session") })
-	u.check(worker.Signal(syscall.SIGCONT))
+	gate.open()
 	u.waitForState("y.winnow", session.Ready)
 	u.sameSpikes("y.winnow")
 }
