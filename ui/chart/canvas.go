@@ -181,16 +181,15 @@ func (c Canvas) Box(style Style) Canvas {
 	return c.Part(Area(1, 1, c.W-2, c.H-2))
 }
 
-// Render gives the lines of the canvas with their escape codes, in ASCII alone if asked.
-func (c Canvas) Render(ascii bool) string {
-	out := make([]byte, 0, c.W*c.H*3)
+// Render appends the lines of the canvas with their escape codes, in ASCII alone if asked.
+func (c Canvas) Render(out []byte, ascii bool) []byte {
 	for y := range c.H {
 		if y > 0 {
 			out = append(out, '\n')
 		}
 		out = appendRow(out, c.row(y), ascii)
 	}
-	return string(out)
+	return out
 }
 
 func appendRow(out []byte, row []cell, ascii bool) []byte {

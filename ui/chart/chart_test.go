@@ -16,7 +16,7 @@ var (
 	red, blue  = Style{Fg: Indexed(1)}, Style{Fg: Indexed(4)}
 )
 
-func plain(c Canvas) string { return styleCodes.ReplaceAllString(c.Render(false), "") }
+func plain(c Canvas) string { return styleCodes.ReplaceAllString(string(c.Render(nil, false)), "") }
 
 func expect(t *testing.T, c Canvas, lines ...string) {
 	t.Helper()
@@ -34,14 +34,14 @@ func TestAnyTextStaysTextAndInside(t *testing.T) {
 		}
 		for _, ascii := range []bool{false, true} {
 			width := 0
-			for _, char := range c.Render(ascii) {
+			for _, char := range string(c.Render(nil, ascii)) {
 				if unicode.In(char, unicode.Cc, unicode.Cf) || ascii && char > '~' {
 					t.Fatalf("%q in the output", char)
 				}
 				width += runeWidth(char)
 			}
 			if width != c.W {
-				t.Fatalf("%q is %d wide, not %d", c.Render(ascii), width, c.W)
+				t.Fatalf("%q is %d wide, not %d", string(c.Render(nil, ascii)), width, c.W)
 			}
 		}
 	})
@@ -85,7 +85,7 @@ func TestShortGapsKeepTheStyleOnlyWhereItCannotBeSeen(t *testing.T) {
 		c := New(4, 1)
 		c.Set(0, 0, 'a', style)
 		c.Set(3, 0, 'b', style)
-		if got := c.Render(false); len(styleCodes.FindAllString(got, -1)) != codes {
+		if got := string(c.Render(nil, false)); len(styleCodes.FindAllString(got, -1)) != codes {
 			t.Errorf("got %q", got)
 		}
 	}

@@ -39,6 +39,8 @@ type app struct {
 	device *lazyDevice
 
 	size           image.Point
+	frame          chart.Canvas // reused, as is rendered: a garbage collection delays a frame
+	rendered       []byte
 	profile        colorprofile.Profile
 	darkBackground bool
 	look           *look.Look
@@ -78,7 +80,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case delayed:
 		a.commands = append(a.commands, msg.command())
 	case tea.WindowSizeMsg:
-		a.size = image.Pt(msg.Width, msg.Height)
+		a.size, a.frame = image.Pt(msg.Width, msg.Height), chart.New(msg.Width, msg.Height)
 	case tea.ColorProfileMsg:
 		a.profile = msg.Profile
 		a.restyle()
@@ -108,7 +110,8 @@ func (a *app) flush() tea.Cmd {
 
 // View implements tea.Model.
 func (a *app) View() tea.View {
-	c := chart.New(a.size.X, a.size.Y)
+	c := a.frame
+	c.Clear()
 	a.targets = a.targets[:0]
 	if c.W < leastWidth || c.H < leastHeight {
 		c.Centered("Make the terminal larger, or press q.", a.look.Muted)
@@ -116,7 +119,8 @@ func (a *app) View() tea.View {
 		a.screen.draw(c)
 	}
 	a.look.Paint(c)
-	return tea.View{Content: c.Render(a.look.ASCII), AltScreen: true, MouseMode: tea.MouseModeCellMotion}
+	a.rendered = c.Render(a.rendered[:0], a.look.ASCII)
+	return tea.View{Content: string(a.rendered), AltScreen: true, MouseMode: tea.MouseModeCellMotion}
 }
 
 func (a *app) restyle() {
