@@ -5,7 +5,6 @@ import (
 
 	"winnow/sorting/cluster"
 	"winnow/sorting/drift"
-	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 	"winnow/sorting/template"
 )
@@ -98,9 +97,6 @@ func (l *learner) watch(ctx context.Context, seconds float64, seeds bool) (group
 	}
 	if !l.options.NoDrift {
 		estimate()
-	}
-	if numeric.Knob("DEBUG", 0) > 0 {
-		println("PACE", drift.Pace(space.Drift))
 	}
 	if len(watched) < len(all) && drift.Pace(space.Drift) > fastUM {
 		watched = all

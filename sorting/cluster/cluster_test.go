@@ -72,6 +72,9 @@ func TestSpikeTimesTellOneNeuronFromTwo(t *testing.T) {
 	if evidence := logLikelihoodRatio(refractoriness(halves[0], other, rate)); evidence > -20 {
 		t.Errorf("two trains have the evidence %g", evidence)
 	}
+	if areTwoTrains(halves[0], halves[1], rate) || !areTwoTrains(halves[0], other, rate) {
+		t.Error("refractory violations do not tell one train from two")
+	}
 	if !followsClosely(other, delayed(other, 150), rate) || followsClosely(other, halves[0], rate) {
 		t.Error("second spikes of bursts are not told from another neuron's")
 	}

@@ -14,10 +14,13 @@ import (
 )
 
 const (
-	// Principal axes in which a site's peaks, and a unit's residuals, are clustered.
-	seedDims, splitDims = 16, 8
+	// dims is the number of principal axes in which spikes are clustered.
+	dims = 16
 	// driftUnitUM is the drift that counts as one noise deviation when peaks are clustered.
 	driftUnitUM = 3
+	// maskedBelow is the size, in noise deviations, up to which a peak's coordinate is taken for
+	// noise. It counts in full from twice that.
+	maskedBelow = 0.5
 )
 
 // seedUnits clusters each site's peaks.
@@ -26,22 +29,25 @@ func (c *Clusterer) seedUnits(ctx context.Context, groups []Group) ([]*unit, err
 	for i, group := range groups {
 		parents[i] = group.unit()
 	}
-	return c.divide(ctx, parents, seedDims, 24, func(u *unit) []float32 {
-		points := c.points(u, seedDims)
+	return c.divide(ctx, parents, 24, func(u *unit) mixture.Problem {
+		points := c.points(u)
+		mask := make([]float32, len(points))
+		for i, value := range points {
+			mask[i] = min(max(numeric.Abs(value)/maskedBelow-1, 0), 1)
+		}
 		if c.curves.Moves() {
 			for i, spike := range u.spikes {
-				points[(i+1)*seedDims-1] = spike.shiftUM / driftUnitUM
+				points[(i+1)*dims-1], mask[(i+1)*dims-1] = spike.shiftUM/driftUnitUM, 1
 			}
 		}
-		return points
+		return mixture.Problem{Points: points, Mask: mask}
 	})
 }
 
-// split clusters what is left of each unit's spikes once its template is taken off.
+// split clusters what is left of each unit's spikes once its template is taken off. Nothing is
+// masked, for a rare neuron beside a common one shows only as a sum of small differences.
 func (c *Clusterer) split(ctx context.Context, units []*unit) ([]*unit, error) {
-	return c.divide(ctx, units, splitDims, 8, func(u *unit) []float32 {
-		return c.points(u, splitDims)
-	})
+	return c.divide(ctx, units, 8, func(u *unit) mixture.Problem { return mixture.Problem{Points: c.points(u)} })
 }
 
 // rowPool saves fresh memory, whose first touch costs more than the work on it.
@@ -49,7 +55,7 @@ var rowPool = sync.Pool{New: func() any { return new([]float32) }}
 
 // points gives principal components of a unit's spikes on the Window sites around it. If the unit
 // is fitted they are of residuals, with differences in size scaled down to the noise's level.
-func (c *Clusterer) points(u *unit, dims int) []float32 {
+func (c *Clusterer) points(u *unit) []float32 {
 	const kept = spikes.FeatureComponents
 	first, size := c.space.WindowAround(u.Site, c.space.Window), c.space.Window*components
 	stride := numeric.RoundUp(c.space.Window*kept, 16)
@@ -78,24 +84,18 @@ func (c *Clusterer) points(u *unit, dims int) []float32 {
 
 // divide cuts each unit into pieces by a Gaussian mixture of the points that describe it, and joins
 // the pieces that are not apart. A unit that stays whole is returned as it is.
-func (c *Clusterer) divide(ctx context.Context, parents []*unit, dims, maxPieces int, describe func(*unit) []float32) ([]*unit, error) {
+func (c *Clusterer) divide(ctx context.Context, parents []*unit, maxPieces int, describe func(*unit) mixture.Problem) ([]*unit, error) {
 	problems := make([]mixture.Problem, len(parents))
 	numeric.Parallel(len(parents), func(i int) {
 		if ctx.Err() == nil {
-			pieces := min(int(math.Sqrt(float64(len(parents[i].spikes)))/2)+1, maxPieces)
-			problems[i] = mixture.Problem{Points: describe(parents[i]), Components: pieces}
-			if low := float32(numeric.Knob("MASK", 0)); low > 0 && dims == splitDims {
-				problems[i].Mask = make([]float32, len(problems[i].Points))
-				for j, value := range problems[i].Points {
-					problems[i].Mask[j] = min(max((numeric.Abs(value)-low)/low, 0), 1)
-				}
-			}
+			problems[i] = describe(parents[i])
+			problems[i].Components = min(int(math.Sqrt(float64(len(parents[i].spikes)))/2)+1, maxPieces)
 		}
 	})
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	results, err := mixture.Fit(ctx, c.device, problems, mixture.Options{Dims: dims, Seed: c.seed, DiagonalSteps: 2, FullSteps: 3, Outliers: 0.01})
+	results, err := mixture.Fit(ctx, c.device, problems, mixture.Options{Dims: dims, Seed: c.seed, DiagonalSteps: 2, FullSteps: 8, Outliers: 0.01})
 	if err != nil {
 		return nil, err
 	}

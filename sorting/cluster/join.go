@@ -71,7 +71,7 @@ func discriminant(a, b *piece) (axis []float32, distance float32) {
 }
 
 // joinPieces gathers labelled points into pieces and joins the nearest two until all that are left
-// are apart. It leaves out outliers and pieces too small to be a unit.
+// are apart, by their density or by twoTrains. It leaves out outliers and pieces too small to be a unit.
 func joinPieces(points []float32, dims int, labels []int32, twoTrains func(a, b []int32) bool) (joined [][]int32) {
 	const surelyApart = 7 * 7
 	byLabel := make([][]int32, slices.Max(labels)+1)
@@ -109,7 +109,7 @@ func joinPieces(points []float32, dims int, labels []int32, twoTrains func(a, b 
 			}
 		}
 		a, b, axis := pairs[nearest].a, pairs[nearest].b, pairs[nearest].axis
-		if v := findValley(a.along(axis), b.along(axis)); v.separates() || veto > 0 && v.separation > float32(veto) && twoTrains(a.members, b.members) {
+		if v := findValley(a.along(axis), b.along(axis)); v.separates() || v.isWide() && twoTrains(a.members, b.members) {
 			pairs = slices.Delete(pairs, nearest, nearest+1)
 			continue
 		}

@@ -157,7 +157,8 @@ func (c *Clusterer) sameNeuron(m *match) bool {
 		b.places[i] = 1 - place
 	}
 	valley := findValley(a, b)
-	return !valley.separates() && !(veto > 0 && c.refining && valley.separation > float32(veto) && areTwoTrains(m.a.spikes, m.b.spikes, c.space.SampleRate))
+	apart := valley.separates() || c.refining && valley.isWide() && areTwoTrains(m.a.spikes, m.b.spikes, c.space.SampleRate)
+	return !apart
 }
 
 // project places own's spikes on the axis from own's template (0) to other's (1), at the shifts

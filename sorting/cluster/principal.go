@@ -8,10 +8,13 @@ import (
 )
 
 // principal centres n rows and projects them on their leading dims axes (a multiple of 8), strongest first.
+// The axes that so few rows cannot support give 0.
 func principal(rows []float32, n, dims int) []float32 {
 	const (
 		maxRows    = 1500
 		iterations = 6
+		// Few rows fall into clusters by chance if they are given many axes.
+		rowsPerAxis, minAxes = 40, 4
 	)
 	size := len(rows) / n
 	mean := make([]float32, size)
@@ -35,6 +38,7 @@ func principal(rows []float32, n, dims int) []float32 {
 		axes, next = next, axes
 		numeric.Orthonormalise(axes, size)
 	}
+	clear(axes[min(max(n/rowsPerAxis, minAxes), dims)*size:])
 	for i, value := range axes {
 		next[i%size*dims+i/size] = value
 	}

@@ -1,10 +1,6 @@
 package cluster
 
-import (
-	"math"
-
-	"winnow/sorting/numeric"
-)
+import "math"
 
 // refractoriness compares how often two trains fire within a refractory period of each other with
 // how often they would if they were independent. Spikes so close that they may be one are left out.
@@ -75,5 +71,3 @@ func areTwoTrains(a, b []*Spike, rate float64) bool {
 	// The deviance of a Poisson count.
 	return observed > 2*alike && observed*math.Log(observed/alike)-observed+alike > decisive
 }
-
-var veto = numeric.Knob("VETO", 0)

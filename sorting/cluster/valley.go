@@ -25,6 +25,10 @@ func (v valley) separates() bool {
 	return v.depth > 0.25 && v.significance > 2.7 || v.depth > 0.6 && v.separation > 4.5
 }
 
+// isWide tells whether the centres are further apart than those of the halves of one Gaussian.
+// Spike times may then tell clusters apart that no valley does.
+func (v valley) isWide() bool { return v.separation > 2.8 }
+
 func findValley(a, b side) valley {
 	const steps = 12
 	var centres, deviations [2]float32

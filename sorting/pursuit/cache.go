@@ -16,7 +16,7 @@ type kept struct {
 // Keep names the batches that several passes will read. A GPU holds on to as many as fit a quarter
 // of its memory, since reading the file costs more than any kernel.
 func (r *Runner) Keep(batches []spikes.Span) {
-	if info := r.device.Info(); info.GPU && numeric.Knob("KEEP", 1) > 0 {
+	if info := r.device.Info(); info.GPU {
 		r.forget()
 		r.kept = map[spikes.Span]*kept{}
 		room := info.MemoryBytes / 4 / int64(r.workers[0].conditioner.FrameBytes(r.batch+2*r.margin))
