@@ -218,7 +218,8 @@ func (s *series) likelyColumns(given int) int {
 		case given > 0 && given%count == 0:
 			return !shows && distance[given] > 1.02*distance[given-count]
 		}
-		return !shows
+		// Among many columns with few frames each, some count seems periodic by chance.
+		return !shows && !(given == closest && distance[given] < clearlyCloser*distance[count])
 	}
 	candidates := slices.Concat(dips, []int{given - 1, given + 1, given / 2, 2 * given, 2, 4, 8, 16, 32, 64, 128, 256, 384, 385})
 	likely := 0
@@ -241,7 +242,7 @@ func (s *series) likelyColumns(given int) int {
 			likely = count
 		}
 	}
-	if likely == 0 && !shows && given > 1 && distance[1] < distance[given]/2 && distance[1] < distance[2] {
+	if likely == 0 && !shows && given > 1 && !slices.Contains(dips, given) && distance[1] < distance[given]/2 && distance[1] < distance[2] {
 		return 1
 	}
 	return likely

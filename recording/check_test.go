@@ -156,3 +156,32 @@ func TestOtherMisreadingsAreNamed(t *testing.T) {
 	withoutSync := putSpikeGLX(t, filepath.Join(t.TempDir(), "a.ap"), noise(1, 10, 9))
 	requireRefusal(t, "look like 8 channels, not the 9 in its header", Options{}, put(t, withoutSync, s.bytes()))
 }
+
+// An excerpt of a wide probe has few frames to each column, in which any period may show by chance.
+func TestWideProbesRaiseNoAlarm(t *testing.T) {
+	const columns, pieces, values = 1536, 16, 32 << 10
+	for seed := range uint64(24) {
+		random, s := rand.New(rand.NewPCG(seed, 1)), &series{}
+		offsets, common := make([]float64, columns), 6*float64(seed%2)
+		for i := range offsets {
+			offsets[i] = 25 * float64(1-seed%2) * random.NormFloat64()
+		}
+		for range pieces {
+			start, piece, previous := random.Int64N(1<<32), make([]float64, values), make([]float64, columns)
+			var shared, neighbour float64
+			for i := range piece {
+				frame, column := (start+int64(i))/columns, (start+int64(i))%columns
+				if column == 0 {
+					shared = common * random.NormFloat64()
+				}
+				fresh := random.NormFloat64()
+				neighbour, previous[column] = 0.5*neighbour+fresh+0.5*previous[column], fresh
+				piece[i] = offsets[column] + 3*neighbour + shared + 17*math.Sin(float64(frame)/650+float64(column%384)/96)
+			}
+			s.pieces, s.starts = append(s.pieces, piece), append(s.starts, start)
+		}
+		if likely := s.likelyColumns(columns); likely != 0 {
+			t.Errorf("seed %d: it proposes %d channels", seed, likely)
+		}
+	}
+}
