@@ -76,6 +76,7 @@ func (s *timedScreen) Write(data []byte) (int, error) {
 
 func openTimed(b *testing.B, dir string) (s *timedScreen, leave func()) {
 	b.Helper()
+	spareThreads()
 	theme, _ := themes.Load("dark")
 	ctx, cancel := context.WithCancel(b.Context())
 	typed, keyboard := io.Pipe()

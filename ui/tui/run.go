@@ -8,6 +8,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"runtime"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -43,7 +44,16 @@ type Outcome struct {
 
 // Run takes over the terminal until the user leaves or ctx ends, and restores it whatever happens.
 func Run(ctx context.Context, cfg Config) (Outcome, error) {
+	spareThreads()
 	return run(ctx, newApp(ctx, cfg))
+}
+
+// spareThreads lets a key and its frame start while panes keep every core busy: the system
+// interrupts a thread sooner than Go does. A lower limit on cores is left as it is.
+func spareThreads() {
+	if cores := runtime.NumCPU(); runtime.GOMAXPROCS(0) == cores {
+		runtime.GOMAXPROCS(cores + 2)
+	}
 }
 
 func run(ctx context.Context, a *app, options ...tea.ProgramOption) (Outcome, error) {
