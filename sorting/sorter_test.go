@@ -1,7 +1,9 @@
 package sorting_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"reflect"
 	"runtime"
@@ -56,6 +58,19 @@ func TestEveryCheckpointLeadsToTheSameResult(t *testing.T) {
 		if !reflect.DeepEqual(got, whole.set) {
 			t.Errorf("checkpoint %d led to %d spikes, other than the %d", i, len(got.Spikes), len(whole.set.Spikes))
 		}
+	}
+}
+
+func TestRepeatedDataMakeNoUnitsOfTheirOwn(t *testing.T) {
+	info := *small().Info()
+	frames := make([]byte, 2*int(info.SampleRate)*info.FrameBytes())
+	values := make([]int16, len(frames)/2)
+	if err := errors.Join(small().ReadFrames(frames, 0), binary.Read(bytes.NewReader(frames), binary.NativeEndian, values)); err != nil {
+		t.Fatal(err)
+	}
+	r := sortOn(t, compute.CPU(), recording.FromInt16(info, slices.Repeat(values, 15)), sorting.Settings{})
+	if units := r.model.Units(); units < 5 || units > 8 {
+		t.Errorf("6 neurons gave %d units", units)
 	}
 }
 

@@ -73,6 +73,8 @@ func New(device compute.Device, space *spikes.Space, retimer *template.Retimer, 
 // Templates clusters the groups, and gives a template for each neuron, ordered along the probe.
 // raster is that of the pass that sampled them, if it matched templates.
 func (c *Clusterer) Templates(ctx context.Context, groups []Group, raster *Raster) ([]template.Template, error) {
+	groups = slices.Clone(groups)
+	numeric.Parallel(len(groups), func(i int) { groups[i] = groups[i].distinct() })
 	c.prepare(groups)
 	var units []*unit
 	var peaks []Group
