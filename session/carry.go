@@ -76,7 +76,7 @@ func (s *Session) carryFrom(source folder) error {
 			lost = append(lost, describeMarked(unit))
 		}
 	}
-	e.Summary = fmt.Sprintf("Carried over the labels of %d of %s.", len(e.Marks), count(len(marked), "provisional unit"))
+	e.Summary = fmt.Sprintf("Carried over the labels of %d of %s.", len(e.Marks), Count(len(marked), "provisional unit"))
 	if len(lost) > 0 {
 		e.Summary += " No final unit matches " + strings.Join(lost, ", ") + "."
 	}

@@ -137,7 +137,7 @@ func brief(value float64) string { return strconv.FormatFloat(value, 'g', 7, 64)
 func idList(ids []int32) string {
 	const shown = 8
 	if len(ids) > shown {
-		return count(len(ids), "unit")
+		return Count(len(ids), "unit")
 	}
 	var list strings.Builder
 	for i, id := range ids {
@@ -150,11 +150,4 @@ func idList(ids []int32) string {
 		fmt.Fprint(&list, id)
 	}
 	return list.String()
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -3,9 +3,9 @@ package session
 import (
 	"context"
 	"runtime"
-	"sync"
 
 	"winnow/session/store"
+	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
 )
 
@@ -17,12 +17,10 @@ const indexBatch = 1 << 27
 func writeIndex(ctx context.Context, file *store.Appender, all []spikes.Spike, batch int) (map[int32]list, error) {
 	workers := runtime.GOMAXPROCS(0)
 	inShares := func(do func(worker, first int, share []spikes.Spike)) {
-		var running sync.WaitGroup
-		for worker := range workers {
+		numeric.Parallel(workers, func(worker int) {
 			first, end := len(all)*worker/workers, len(all)*(worker+1)/workers
-			running.Go(func() { do(worker, first, all[first:end]) })
-		}
-		running.Wait()
+			do(worker, first, all[first:end])
+		})
 	}
 
 	// next[worker][unit] first counts that share's spikes, then is where the next of them goes.

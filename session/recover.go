@@ -57,7 +57,7 @@ func (s *Session) recovering(ctx context.Context, before *Snapshot, edit Edit) (
 			return effect{}, err
 		}
 		summary := fmt.Sprintf("recovered %s of %d, %.1f%% more%s",
-			count(len(found.Spikes), "spike"), id, 100*float64(len(found.Spikes))/float64(len(unit.members)), aside)
+			Count(len(found.Spikes), "spike"), id, 100*float64(len(found.Spikes))/float64(len(unit.members)), aside)
 		e := &entry{Operation: opEdit, Command: edit.String(), Summary: summary, Units: now.remeasured(after, measured)}
 		return effect{entry: e, sorting: after, recovered: true}, nil
 	}, nil

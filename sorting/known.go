@@ -44,7 +44,7 @@ func Describe(ctx context.Context, device compute.Device, rec recording.Recordin
 	}
 	runner := s.runner
 	k := newKnown(times, units)
-	stage, batches := s.begin(StageRefine, len(k.ids)), runner.Batches(model.span)
+	stage, batches := s.begin(StageRefine, len(k.ids)), l.batches
 	if model.templates, err = k.templates(ctx, l, batches); err != nil {
 		return nil, err
 	}

@@ -73,12 +73,13 @@ func (s sampled) addTo(groups []cluster.Group) {
 func (l *learner) peakGroups(ctx context.Context, seeding []spikes.Span) ([]cluster.Group, error) {
 	groups := make([]cluster.Group, len(l.model.Space.Sites))
 	trial, counts := spreadBatches(seeding, min(l.seconds(seeding)/30, 10)*l.model.Space.SampleRate), make([]float64, len(groups))
+	weight := totalSamples(seeding) / totalSamples(trial)
 	err := pursuit.Each(ctx, l.runner, &pursuit.Bank{}, trial, func(w *pursuit.Worker) ([]compute.Event, error) {
 		events, err := w.Detect()
 		return l.clearPeaks(w, events), err
 	}, func(_ int, events []compute.Event) error {
 		for _, event := range events {
-			counts[event.Site] += totalSamples(seeding) / totalSamples(trial)
+			counts[event.Site] += weight
 		}
 		return nil
 	})

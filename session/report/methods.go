@@ -16,7 +16,7 @@ func methods(snapshot *session.Snapshot, status session.Status) string {
 	program = "Winnow" + strings.TrimPrefix(program, "winnow")
 	data := fmt.Sprintf("%s of data sampled at %s kHz", duration(set.Seconds()), brief(set.Space.SampleRate/1000))
 	if info := plan.Recording.Info; info != nil {
-		data += " on " + counted(len(info.Channels), "channel")
+		data += " on " + session.CountGrouped(len(info.Channels), "channel")
 	}
 	var sentences []string
 	switch {
@@ -79,7 +79,7 @@ func edits(steps []session.Step) string {
 	var parts []string
 	for _, kind := range [][2]string{{"merge", "merge"}, {"split", "split"}, {"trim", "trim"}, {"refit", "further refit"}, {"recover", "missed-spike recovery run"}} {
 		if n := counts[kind[0]]; n > 0 {
-			parts = append(parts, counted(n, kind[1]))
+			parts = append(parts, session.CountGrouped(n, kind[1]))
 		}
 	}
 	if parts == nil {
@@ -103,12 +103,12 @@ func labels(units []*session.Unit) string {
 		{"automatic", "automatically, from waveform shape and the estimated shares of false and missed spikes"},
 	} {
 		if n := origins[origin[0]]; n > 0 {
-			parts = append(parts, grouped(n)+" "+origin[1])
+			parts = append(parts, session.Grouped(n)+" "+origin[1])
 		}
 	}
 	counts := countLabels(units)
 	return fmt.Sprintf("The result is %s: %s good, %s multi-unit and %s noise. Labels were set as follows: %s.",
-		counted(len(units), "unit"), grouped(counts[0].Count), grouped(counts[1].Count), grouped(counts[2].Count), list(parts))
+		session.CountGrouped(len(units), "unit"), session.Grouped(counts[0].Count), session.Grouped(counts[1].Count), session.Grouped(counts[2].Count), list(parts))
 }
 
 func list(parts []string) string {

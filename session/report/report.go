@@ -153,14 +153,14 @@ func facts(snapshot *session.Snapshot) []figure {
 		spikes += unit.Spikes
 	}
 	all := []figure{
-		{Name: "units", Value: grouped(len(snapshot.Units()))},
-		{Name: "good", Value: grouped(countLabels(snapshot.Units())[0].Count)},
-		{Name: "spikes", Value: grouped(spikes)},
+		{Name: "units", Value: session.Grouped(len(snapshot.Units()))},
+		{Name: "good", Value: session.Grouped(countLabels(snapshot.Units())[0].Count)},
+		{Name: "spikes", Value: session.Grouped(spikes)},
 		{Name: "sorted", Value: duration(set.Seconds())},
 		{Name: "sampling", Value: brief(set.Space.SampleRate/1000) + " kHz"},
 	}
 	if sites := len(set.Space.Sites); sites > 0 {
-		all = append(all, figure{Name: "sites", Value: grouped(sites)})
+		all = append(all, figure{Name: "sites", Value: session.Grouped(sites)})
 	}
 	return all
 }
@@ -169,7 +169,7 @@ func newCard(sorting *metrics.Sorting, unit *session.Unit) card {
 	space := sorting.Set.Space
 	c := card{
 		Unit:        unit,
-		Place:       counted(unit.Spikes, "spike"),
+		Place:       session.CountGrouped(unit.Spikes, "spike"),
 		Verdict:     fmt.Sprintf("%s: %s", unit.Verdict.Class, unit.Verdict.Reason),
 		Waveform:    waveformChart(space, sorting.Template(unit.ID)),
 		Correlogram: correlogramChart(sorting.Times(unit.ID), space.SampleRate),
@@ -212,20 +212,6 @@ func brief(value float64) string {
 		text = strconv.FormatFloat(value, 'f', 0, 64)
 	}
 	return strings.ReplaceAll(text, "-", "−")
-}
-
-func grouped(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(n) + " " + noun
 }
 
 func duration(seconds float64) string {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"winnow/compute/simd"
+	"winnow/sorting/metrics/linear"
 	"winnow/sorting/mixture"
 	"winnow/sorting/numeric"
 	"winnow/sorting/spikes"
@@ -50,19 +50,16 @@ func (c *Clusterer) split(ctx context.Context, units []*unit) ([]*unit, error) {
 	return c.divide(ctx, units, 8, func(u *unit) mixture.Problem { return mixture.Problem{Points: c.points(u)} })
 }
 
-// rowPool saves fresh memory, whose first touch costs more than the work on it.
-var rowPool = sync.Pool{New: func() any { return new([]float32) }}
-
 // points gives principal components of a unit's spikes on the Window sites around it. If the unit
 // is fitted they are of residuals, with differences in size scaled down to the noise's level.
 func (c *Clusterer) points(u *unit) []float32 {
 	const kept = spikes.FeatureComponents
 	first, size := c.space.WindowAround(u.Site, c.space.Window), c.space.Window*components
 	stride := numeric.RoundUp(c.space.Window*kept, 16)
-	pooled := rowPool.Get().(*[]float32)
-	defer rowPool.Put(pooled)
-	*pooled = append((*pooled)[:0], make([]float32, len(u.spikes)*stride)...)
-	rows, row, spare := *pooled, make([]float32, size), make([]float32, size)
+	var scratch linear.Scratch
+	defer scratch.Release()
+	rows, row, spare := scratch.Take(len(u.spikes)*stride), make([]float32, size), make([]float32, size)
+	clear(rows)
 	var own *template.Template
 	if u.fitted != nil {
 		own = c.narrow(u, first, 0)

@@ -1,9 +1,8 @@
 package cluster
 
 import (
-	"slices"
-
 	"winnow/compute/simd"
+	"winnow/sorting/metrics/linear"
 	"winnow/sorting/numeric"
 )
 
@@ -17,13 +16,7 @@ func principal(rows []float32, n, dims int) []float32 {
 		rowsPerAxis, minAxes = 40, 4
 	)
 	size := len(rows) / n
-	mean := make([]float32, size)
-	for row := range slices.Chunk(rows, size) {
-		simd.AddScaled(mean, row, 1/float32(n))
-	}
-	for row := range slices.Chunk(rows, size) {
-		simd.AddScaled(row, mean, -1)
-	}
+	linear.Subtract(rows, linear.Mean(rows, size))
 	step := (n + maxRows - 1) / maxRows
 	used := (n + step - 1) / step
 	moment := secondMoment(rows, used, size, step*size)

@@ -145,5 +145,5 @@ func countFailures(entries []*entry) error {
 	if failures == 0 {
 		return nil
 	}
-	return fmt.Errorf("%d of %s failed", failures, count(len(entries), "recording"))
+	return fmt.Errorf("%d of %s failed", failures, session.CountGrouped(len(entries), "recording"))
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"winnow/recording"
+	"winnow/session"
 )
 
 // recordingFacts describe a recording. The lists are per electrode channel, in file order.
@@ -60,16 +61,16 @@ func (f *recordingFacts) rows() [][]string {
 	if len(f.Files) == 1 {
 		rows = append(rows, []string{"file", f.Files[0]})
 	} else if len(f.Files) > 1 {
-		rows = append(rows, []string{"files", f.Files[0] + " and " + count(len(f.Files)-1, "other")})
+		rows = append(rows, []string{"files", f.Files[0] + " and " + session.CountGrouped(len(f.Files)-1, "other")})
 	}
 
-	length := formatSeconds(f.Seconds) + ", " + count(int(f.Samples), "sample")
+	length := formatSeconds(f.Seconds) + ", " + session.CountGrouped(int(f.Samples), "sample")
 	if len(f.Segments) > 1 {
-		length += " in " + count(len(f.Segments), "segment")
+		length += " in " + session.CountGrouped(len(f.Segments), "segment")
 	}
-	channels := count(f.Channels, "electrode")
+	channels := session.CountGrouped(f.Channels, "electrode")
 	if f.FrameValues > f.Channels {
-		channels += " and " + count(f.FrameValues-f.Channels, "other column")
+		channels += " and " + session.CountGrouped(f.FrameValues-f.Channels, "other column")
 	}
 	if len(f.Disabled) > 0 {
 		channels += "; disabled: " + formatRanges(f.Disabled)
@@ -81,7 +82,7 @@ func (f *recordingFacts) rows() [][]string {
 			xs, ys = append(xs, position[0]), append(ys, position[1])
 		}
 		shanks := len(slices.Compact(slices.Sorted(slices.Values(f.Shanks))))
-		geometry = fmt.Sprintf("%s, x %s µm, y %s µm", count(shanks, "shank"), formatExtent(xs), formatExtent(ys))
+		geometry = fmt.Sprintf("%s, x %s µm, y %s µm", session.CountGrouped(shanks, "shank"), formatExtent(xs), formatExtent(ys))
 	}
 	if f.HasGain && f.Channels > 0 {
 		gain = formatExtent(f.UVPerBit) + " µV per bit"

@@ -96,8 +96,8 @@ func (f *sessionFacts) rows() [][]string {
 	}
 	if f.resultFacts != nil {
 		add("units", fmt.Sprintf("%d: %d good, %d mua, %d noise", f.Units, f.Labels[session.Good], f.Labels[session.MUA], f.Labels[session.Noise]))
-		add("sorted", count(f.Spikes, "spike")+" in "+formatSeconds(f.SortedSeconds))
-		add("curation", count(f.Edits, "edit"))
+		add("sorted", session.CountGrouped(f.Spikes, "spike")+" in "+formatSeconds(f.SortedSeconds))
+		add("curation", session.CountGrouped(f.Edits, "edit"))
 		add("problem", f.Unreadable)
 	}
 	if add("imported from", f.Imported); f.Imported == "" {

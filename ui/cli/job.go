@@ -175,7 +175,7 @@ func (j *job) summarize(dir string) error {
 		if status.Device != "" {
 			took += " on " + status.Device
 		}
-		say(os.Stderr, "%s: %s and %s from %s of recording, in %s", dir, count(status.Units, "unit"), count(status.Spikes, "spike"),
+		say(os.Stderr, "%s: %s and %s from %s of recording, in %s", dir, session.CountGrouped(status.Units, "unit"), session.CountGrouped(status.Spikes, "spike"),
 			formatSeconds(status.Seconds), took)
 	}
 	if j.timing {

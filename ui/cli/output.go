@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -84,18 +83,6 @@ func quoteAll(words []string) string {
 		quoted[i] = quote(word)
 	}
 	return strings.Join(quoted, " ")
-}
-
-// count is "1 unit" or "12,345 units".
-func count(n int, noun string) string {
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	if n != 1 {
-		noun += "s"
-	}
-	return digits + " " + noun
 }
 
 // formatTime shows a duration about as exactly as anyone reads it.

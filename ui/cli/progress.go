@@ -101,7 +101,7 @@ func (p *progress) write() {
 func describeProgress(p session.Progress) string {
 	text := fmt.Sprintf("%.0f%% %s", 100*p.Overall, p.Stage)
 	if p.Units > 0 {
-		text += ", " + count(p.Units, "unit")
+		text += ", " + session.CountGrouped(p.Units, "unit")
 	}
 	if p.Left > 0 {
 		text += ", " + max(p.Left, time.Second).Round(time.Second).String() + " left"

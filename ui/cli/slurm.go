@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"winnow/session"
 )
 
 const (
@@ -56,7 +58,7 @@ func (b *batch) submit(ctx context.Context, entries []*entry) error {
 				cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
 		}
 		id, _, _ := strings.Cut(strings.TrimSpace(string(reply)), ";")
-		say(os.Stderr, "Submitted %s as job %s. `squeue -j %[2]s` follows it, and --dry-run shows the results.", count(len(array), "sort"), id)
+		say(os.Stderr, "Submitted %s as job %s. `squeue -j %[2]s` follows it, and --dry-run shows the results.", session.CountGrouped(len(array), "sort"), id)
 		for i, e := range array {
 			e.State, e.Problem = stateSubmitted, ""
 			// Without the note, a second batch would queue a task that finds nothing to do.

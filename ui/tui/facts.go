@@ -16,6 +16,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"winnow/recording"
+	"winnow/session"
 	"winnow/ui/chart"
 	"winnow/ui/tui/look"
 	"winnow/ui/tui/panes"
@@ -213,7 +214,7 @@ func previewFacts(ctx context.Context, paths []string, key factsKey) (factsPrevi
 	scene := panes.Scene{Options: panes.DefaultOptions(), Look: key.look, Recording: rec}
 	scene.Trace.Centre = info.Samples / 2
 	preview := factsPreview{canvas: chart.New(key.size.X, key.size.Y-1)}
-	preview.caption = fmt.Sprintf("%s, %s long", plural(len(info.Channels), "channel"), clock(time.Duration(info.Seconds()*float64(time.Second))))
+	preview.caption = fmt.Sprintf("%s, %s long", session.Count(len(info.Channels), "channel"), clock(time.Duration(info.Seconds()*float64(time.Second))))
 	if guessed {
 		preview.caption += fmt.Sprintf(" if sampled at %d Hz", likelyRate)
 	}

@@ -48,7 +48,7 @@ func (w *workbench) drawJob(c chart.Canvas) {
 	switch {
 	case w.sorting():
 		if status.Progress.Units > 0 {
-			y = c.Paragraph(y, plural(status.Progress.Units, "unit")+" so far", l.Text)
+			y = c.Paragraph(y, session.Count(status.Progress.Units, "unit")+" so far", l.Text)
 		}
 		c.Paragraph(y+1, fmt.Sprintf("q leaves the %s running, as does a dropped connection. Ctrl-C stops it; it resumes next time.", w.job()), l.Muted)
 	case status.State == session.Failed:
@@ -73,7 +73,7 @@ func (w *workbench) logLines(width int) []chart.Line {
 	fact("Recording", strings.Join(plan.Recording.Paths, ", "))
 	if info := plan.Recording.Info; info != nil {
 		length := clock(time.Duration(info.Seconds() * float64(time.Second)))
-		fact("Format", fmt.Sprintf("%s, %s at %g Hz, %s long", info.Format, plural(len(info.Channels), "channel"), info.SampleRate, length))
+		fact("Format", fmt.Sprintf("%s, %s at %g Hz, %s long", info.Format, session.Count(len(info.Channels), "channel"), info.SampleRate, length))
 	}
 	if w.recording == nil && w.recordingErr != nil {
 		fact("Unavailable", "Traces and the recovery of missed spikes: "+w.recordingErr.Error())

@@ -158,7 +158,7 @@ func (w *workbench) extendMarks(key string) {
 
 func (w *workbench) markAll() {
 	w.marked = idsOf(w.rows)
-	w.say(plural(len(w.marked), "unit") + " marked. A label now applies to them all; esc unmarks them.")
+	w.say(session.Count(len(w.marked), "unit") + " marked. A label now applies to them all; esc unmarks them.")
 }
 
 func idsOf(units []*session.Unit) []int32 {

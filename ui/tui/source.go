@@ -219,7 +219,7 @@ func (w *workbench) adopt(s *session.Session) {
 
 // succeed moves from a provisional unit to the final one that is most like it.
 func (w *workbench) succeed(provisional *session.Unit) {
-	w.say(fmt.Sprintf("The %s is done: %s.", w.job(), plural(len(w.snapshot.Units()), "unit")))
+	w.say(fmt.Sprintf("The %s is done: %s.", w.job(), session.Count(len(w.snapshot.Units()), "unit")))
 	switch {
 	case !w.touched:
 		w.unit = noUnit

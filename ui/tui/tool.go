@@ -243,5 +243,5 @@ func (w *workbench) drawTool(c chart.Canvas) (caption string) {
 	}
 	dots.Draw()
 	plot.Set(at.X, at.Y, '┼', style.With(chart.Reverse))
-	return fmt.Sprintf("lasso with %s around %s; %s", plural(len(t.points), "corner"), share, drawn.Caption)
+	return fmt.Sprintf("lasso with %s around %s; %s", session.Count(len(t.points), "corner"), share, drawn.Caption)
 }

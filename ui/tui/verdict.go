@@ -56,7 +56,7 @@ func (w *workbench) drawVerdict(c chart.Canvas) (caption string) {
 		}
 		statements = append(statements, chart.Line{{Text: text, Style: l.Muted}})
 	} else if len(shown) > 1 {
-		statements = append(statements, append(chart.Line{{Text: plural(len(w.selected()), "unit") + " selected:", Style: l.Muted}}, w.legend()...))
+		statements = append(statements, append(chart.Line{{Text: session.Count(len(w.selected()), "unit") + " selected:", Style: l.Muted}}, w.legend()...))
 	}
 	y := 0
 	for i, statement := range statements {

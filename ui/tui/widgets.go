@@ -109,13 +109,6 @@ func clock(d time.Duration) string {
 	return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
 }
 
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
-}
-
 // wrapped breaks text into lines of one style, each after the indent.
 func wrapped(text string, width, indent int, style chart.Style) []chart.Line {
 	var lines []chart.Line
